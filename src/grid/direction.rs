@@ -1,0 +1,171 @@
+//! The eight directions of the lattice, singly and in sets.
+
+use core::ops::{BitAnd, BitOr, Not};
+
+use bevy::math::IVec2;
+
+/// A direction, numbered anticlockwise from +a. Odd ones are diagonal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Dir(u8);
+
+impl Dir {
+    pub const ALL: [Self; 8] = [
+        Self(0),
+        Self(1),
+        Self(2),
+        Self(3),
+        Self(4),
+        Self(5),
+        Self(6),
+        Self(7),
+    ];
+
+    #[inline(always)]
+    pub const fn new(number: u8) -> Self {
+        Self(number % 8)
+    }
+
+    /// The direction with the same signs as `delta`, which must not be zero.
+    pub fn towards(delta: IVec2) -> Self {
+        const NUMBERS: [[u8; 3]; 3] = [[5, 6, 7], [4, 0, 0], [3, 2, 1]];
+        let signs = delta.signum() + 1;
+        Self(NUMBERS[signs.y as usize][signs.x as usize])
+    }
+
+    #[inline(always)]
+    pub const fn index(self) -> usize {
+        self.0 as usize % 8
+    }
+
+    #[inline(always)]
+    pub const fn delta(self) -> IVec2 {
+        const DA: [i32; 8] = [1, 1, 0, -1, -1, -1, 0, 1];
+        IVec2::new(DA[self.index()], DA[self.turned(-2).index()])
+    }
+
+    #[inline(always)]
+    pub const fn is_diagonal(self) -> bool {
+        self.0 % 2 == 1
+    }
+
+    /// Turned anticlockwise by eighths of a circle.
+    #[inline(always)]
+    pub const fn turned(self, eighths: i8) -> Self {
+        Self::new(self.0.wrapping_add_signed(eighths))
+    }
+
+    #[inline(always)]
+    pub const fn opposite(self) -> Self {
+        self.turned(4)
+    }
+}
+
+/// A set of directions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Dirs(u8);
+
+impl Dirs {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(0xFF);
+    pub const EDGES: Self = Self(0b0101_0101);
+    /// The six steps between hexes in axial coordinates.
+    pub const HEX: Self = Self(0b1101_1101);
+
+    #[inline(always)]
+    pub const fn of(dir: Dir) -> Self {
+        Self(1 << dir.index())
+    }
+
+    #[inline(always)]
+    pub fn matching(mut test: impl FnMut(Dir) -> bool) -> Self {
+        let mut bits = 0;
+        for dir in Dir::ALL {
+            bits |= u8::from(test(dir)) << dir.index();
+        }
+        Self(bits)
+    }
+
+    #[inline(always)]
+    pub const fn has(self, dir: Dir) -> bool {
+        self.0 >> dir.index() & 1 == 1
+    }
+
+    #[inline(always)]
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    #[inline(always)]
+    pub const fn turned(self, eighths: i8) -> Self {
+        Self(self.0.rotate_left(eighths as u32 % 8))
+    }
+
+    /// Of these moves, the ones that a unit arriving in direction `dir` on even ground has to try.
+    /// Each of the others has a way round the cell that costs no more and takes its diagonal first.
+    #[inline(always)]
+    pub fn after(self, dir: Dir) -> Self {
+        static KEPT: [[u8; 256]; 8] = {
+            let mut kept = [[0; 256]; 8];
+            let mut entry = 0;
+            while entry < 8 * 256 {
+                let (dir, moves) = (Dir(entry as u8 % 8), Dirs((entry / 8) as u8));
+                kept[dir.index()][moves.0 as usize] = moves.0 & moves.needed_after(dir);
+                entry += 1;
+            }
+            kept
+        };
+        Self(KEPT[dir.index()][self.0 as usize])
+    }
+
+    const fn needed_after(self, dir: Dir) -> u8 {
+        // Bits as seen with `dir` as direction 0.
+        let mut needed = 1_u8;
+        if dir.is_diagonal() {
+            needed |= 0b1000_0010;
+        } else {
+            // A wall beside the cell just left blocks the way round on that side.
+            if !self.has(dir.turned(3)) {
+                needed |= 0b0000_0110;
+            }
+            if !self.has(dir.turned(-3)) {
+                needed |= 0b1100_0000;
+            }
+        }
+        needed.rotate_left(dir.0 as u32)
+    }
+}
+
+impl Iterator for Dirs {
+    type Item = Dir;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Dir> {
+        let dir = (self.0 != 0).then(|| Dir(self.0.trailing_zeros() as u8))?;
+        self.0 &= self.0 - 1;
+        Some(dir)
+    }
+}
+
+impl BitAnd for Dirs {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl BitOr for Dirs {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Not for Dirs {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(!self.0)
+    }
+}

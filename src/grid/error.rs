@@ -1,0 +1,43 @@
+//! What a grid refuses.
+
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::Grid;
+
+/// Why a grid could not be made or edited. A refused edit changes nothing.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum GridError {
+    /// More tiles than [`Grid::MAX_TILES`].
+    #[error(
+        "a grid of {width}×{height} is past the limit of {} tiles (4096×4096)",
+        Grid::MAX_TILES
+    )]
+    TooLarge {
+        /// The width asked for.
+        width: u64,
+        /// The height asked for.
+        height: u64,
+    },
+    /// A position outside the grid.
+    #[error("tile ({}, {}) is off the map", .0.x, .0.y)]
+    OffMap(TilePos),
+    /// A tile that would be free to enter.
+    #[error("tile ({}, {}) has a cost of 0; use 1 to 255, or TileCost::WALL", .0.x, .0.y)]
+    ZeroCost(TilePos),
+    /// A diagonal cost outside 1 to 3.
+    #[error("a diagonal must cost from 1 to 3, not {0}")]
+    DiagonalCost(f32),
+    /// A unit size outside 1 to 16.
+    #[error("a unit's size must be from 1 to 16, not {0}")]
+    UnitSize(u8),
+    /// A forbidden step between tiles that no step joins.
+    #[error("tiles ({}, {}) and ({}, {}) are not neighbours", .0.x, .0.y, .1.x, .1.y)]
+    NotNeighbours(TilePos, TilePos),
+    /// A link from a tile to itself.
+    #[error("a link from ({}, {}) leads to the same tile", .0.x, .0.y)]
+    LinkToItself(TilePos),
+    /// More links than [`Grid::MAX_LINKS`].
+    #[error("a grid holds at most {} links", Grid::MAX_LINKS)]
+    TooManyLinks,
+}

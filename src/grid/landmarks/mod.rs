@@ -1,0 +1,251 @@
+//! Distance tables that give lower bounds by the triangle inequality.
+//!
+//! A table is a valid bound while no step changes its value by more than the step weighs. Walls and
+//! dearer tiles never break that. A cheaper tile can, so each table carries its `slack`: the most
+//! that broken steps could add up to along a path. Bounds are lowered by it until upkeep has
+//! spread the decrease.
+
+mod aim;
+mod around;
+mod metric;
+mod spread;
+mod upkeep;
+
+use bevy::prelude::{Reflect, ReflectDefault};
+
+use super::{Cell, Effect, Identity, Plane};
+pub(crate) use aim::{Aim, Editions, Slack};
+use around::Around;
+use metric::Metric;
+pub(crate) use upkeep::InUse;
+use upkeep::Job;
+
+/// A cell's values fill one cache line.
+const MAX_TABLES: usize = 32;
+/// The value of a wall, or of a cell that the table's landmarks do not reach.
+const UNSET: u16 = u16::MAX;
+/// Greater distances are clamped to this, which keeps a table valid.
+const FAR: u16 = UNSET - 1;
+
+/// How many landmark tables a grid keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+pub struct LandmarkSettings {
+    /// The most tables, at two bytes a tile each. 0 turns landmarks off; the default, and the
+    /// greatest count used, is 32.
+    pub count: u8,
+    /// The most memory for the tables, in bytes. The default is 128 MiB.
+    pub max_bytes: u64,
+    /// A grid of fewer tiles gets no tables. The default is 4096.
+    pub min_tiles: u32,
+}
+
+impl LandmarkSettings {
+    /// No tables.
+    pub const OFF: Self = Self::DEFAULT.with_count(0);
+    const DEFAULT: Self = Self {
+        count: MAX_TABLES as u8,
+        max_bytes: 128 << 20,
+        min_tiles: 4096,
+    };
+
+    /// The same settings with another count.
+    pub const fn with_count(mut self, count: u8) -> Self {
+        self.count = count;
+        self
+    }
+
+    fn tables_for(self, plane: &Plane) -> usize {
+        if plane.lattice.tile_count() < self.min_tiles.max(1) as usize {
+            return 0;
+        }
+        let fit = self.max_bytes / (2 * plane.lattice.len() as u64);
+        fit.min(self.count.into()).min(MAX_TABLES as u64) as usize
+    }
+}
+
+impl Default for LandmarkSettings {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+/// How far a grid's landmark tables have come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LandmarkStatus {
+    /// The tables that the settings allow.
+    pub planned: usize,
+    /// Those that searches can use.
+    pub ready: usize,
+    /// Those in use that edits have weakened, and that upkeep will repair or rebuild.
+    pub weakened: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Table {
+    /// Set while searches may read the table, and new each time upkeep has written to it.
+    edition: Option<Identity>,
+    was_built: bool,
+    slack: u16,
+    /// Cells at which a step may break the table.
+    broken: Vec<Cell>,
+    /// How much dearer the map has become since the table was built.
+    wear: u32,
+    /// The landmark of the largest region.
+    landmark: Option<Cell>,
+}
+
+/// Each cell's values for all tables, side by side.
+#[derive(Clone, Debug, Default)]
+struct Values {
+    values: Vec<u16>,
+    /// Skips to the start of a cache line.
+    start: usize,
+    tables: usize,
+}
+
+impl Values {
+    fn new(cells: usize, tables: usize) -> Self {
+        // Zeroed memory is mapped as it is first written, which spreads the cost over the upkeep.
+        let values = vec![0_u16; cells * tables + 2 * MAX_TABLES];
+        Self {
+            start: values.as_ptr().align_offset(64) % MAX_TABLES,
+            values,
+            tables,
+        }
+    }
+
+    /// A cell's values. With fewer tables than fit, the rest are other cells', to be masked out.
+    #[inline(always)]
+    fn row(&self, cell: Cell) -> &[u16; MAX_TABLES] {
+        let row = self.values[self.start + cell.index() * self.tables..].first_chunk();
+        row.expect("the values end with a spare row")
+    }
+
+    #[inline(always)]
+    fn get(&self, cell: Cell, table: usize) -> u16 {
+        self.values[self.start + cell.index() * self.tables + table]
+    }
+
+    #[inline(always)]
+    fn set(&mut self, cell: Cell, table: usize, value: u16) {
+        self.values[self.start + cell.index() * self.tables + table] = value;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Landmarks {
+    pub settings: LandmarkSettings,
+    tables: Vec<Table>,
+    values: Values,
+    /// Chosen when upkeep first runs.
+    metric: Option<Box<Metric>>,
+    /// Whether the metric's scale has been fitted to a measured distance.
+    is_scaled: bool,
+    job: Option<Job>,
+    /// Repairs since the last rebuild, so that neither starves the other.
+    repairs: usize,
+    /// The wear at which a table is worth rebuilding.
+    worn_at: u32,
+}
+
+impl Landmarks {
+    pub fn new(plane: &Plane, settings: LandmarkSettings) -> Self {
+        Self {
+            settings,
+            tables: vec![Table::default(); settings.tables_for(plane)],
+            values: Values::default(),
+            metric: None,
+            is_scaled: false,
+            job: None,
+            repairs: 0,
+            worn_at: (plane.lattice.tile_count().isqrt() as u32 / 8).max(1),
+        }
+    }
+
+    pub fn status(&self) -> LandmarkStatus {
+        let ready = || self.tables.iter().filter(|table| table.edition.is_some());
+        let weakened = |table: &&Table| table.slack > 0 || table.wear >= self.worn_at;
+        LandmarkStatus {
+            planned: self.tables.len(),
+            ready: ready().count(),
+            weakened: ready().filter(weakened).count(),
+        }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        let ready = self.tables.iter().filter(|table| table.edition.is_some());
+        ready.filter_map(|table| table.landmark)
+    }
+
+    /// Takes note of a change that may have cut a way that the tables count on.
+    pub fn note_cut(&mut self) {
+        self.wear(self.worn_at);
+    }
+
+    fn wear(&mut self, amount: u32) {
+        for table in &mut self.tables {
+            table.wear = table.wear.saturating_add(amount);
+        }
+    }
+
+    /// Takes note of changes, all of them already on `plane`.
+    pub fn note(&mut self, plane: &Plane, changes: &[(Cell, Effect)]) {
+        let eased = || {
+            let eases = |&&(cell, effect): &&(Cell, Effect)| {
+                effect != Effect::Dearer && plane.is_open(cell)
+            };
+            changes.iter().filter(eases)
+        };
+        let most_broken = plane.lattice.tile_count() / 8 + 8;
+        let eased_count = eased().count();
+        if eased_count > most_broken {
+            *self = Self::new(plane, self.settings);
+        }
+        self.wear((changes.len() - eased_count) as u32);
+        let Some(metric) = self.metric.as_deref() else {
+            return;
+        };
+        for &(cell, _) in eased() {
+            let around = Around::new(plane, metric, cell);
+            for (index, table) in self.tables.iter().enumerate() {
+                if table.edition.is_some() {
+                    around.fill_in(&mut self.values, index);
+                }
+            }
+        }
+        for &(cell, _) in eased() {
+            let around = Around::new(plane, metric, cell);
+            for (index, table) in self.tables.iter_mut().enumerate() {
+                if table.edition.is_some() {
+                    table.add_slack(cell, around.slack(&self.values, index));
+                } else if self.job.as_ref().is_some_and(|job| job.is_spreading(index)) {
+                    // Measured when the spread ends.
+                    table.broken.push(cell);
+                }
+            }
+        }
+        // A table so broken is no quicker to repair than to build, and its list must not grow.
+        for (index, table) in self.tables.iter_mut().enumerate() {
+            if table.broken.len() > most_broken {
+                *table = Table::default();
+                self.job.take_if(|job| job.is_spreading(index));
+            }
+        }
+    }
+}
+
+impl Table {
+    fn add_slack(&mut self, cell: Cell, slack: u16) {
+        if slack > 0 {
+            self.slack = self.slack.saturating_add(slack);
+            self.broken.push(cell);
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Where each tile lives in the flat arrays.
+//!
+//! Every map type is a sheared square lattice with coordinates `(a, b)`: axial for hexes, diamond
+//! for staggered maps. A cell's index is `a + b * stride`, so each direction is one constant
+//! offset on every topology, with no parity rule. Padding cells, which are walls, surround the map.
+
+use bevy::math::IVec2;
+use bevy_ecs_tilemap::{
+    map::{HexCoordSystem, IsoCoordSystem, TilemapSize, TilemapType},
+    tiles::TilePos,
+};
+
+use super::Dir;
+
+/// An index into a grid's flat arrays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Cell(pub u32);
+
+impl Cell {
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The map's lines are its rows, or its columns if `transposed`. Line `b` is contiguous, and
+/// starts at `a = (b * shear + phase) / 2`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Lattice {
+    pub size: TilemapSize,
+    transposed: bool,
+    shear: i32,
+    phase: i32,
+    stride: i32,
+    origin: i32,
+    /// `2^64` over twice the distance between the starts of two lines.
+    reciprocal: u64,
+    offsets: [i32; 8],
+}
+
+impl Lattice {
+    /// `size` must be within [`Grid::MAX_TILES`](super::Grid::MAX_TILES).
+    pub fn new(size: TilemapSize, map_type: TilemapType) -> Self {
+        let (transposed, shear, phase) = match map_type {
+            TilemapType::Hexagon(HexCoordSystem::RowOdd) => (false, -1, 1),
+            TilemapType::Hexagon(HexCoordSystem::RowEven) => (false, -1, 0),
+            TilemapType::Hexagon(HexCoordSystem::ColumnOdd) => (true, -1, 1),
+            TilemapType::Hexagon(HexCoordSystem::ColumnEven) => (true, -1, 0),
+            TilemapType::Isometric(IsoCoordSystem::Staggered) => (true, 2, 0),
+            _ => (false, 0, 0),
+        };
+        // A sheared step can land two cells off the end of a line.
+        let stride = if transposed { size.y } else { size.x } as i32 + 3;
+        Self {
+            size,
+            transposed,
+            shear,
+            phase,
+            stride,
+            origin: 2 * stride + 2,
+            reciprocal: u64::MAX / (2 * stride + shear) as u64 + 1,
+            offsets: Dir::ALL.map(|dir| dir.delta().x + dir.delta().y * stride),
+        }
+    }
+
+    /// The length of an array with a slot for every cell, and for all within two steps of one.
+    pub fn len(&self) -> usize {
+        let lines = self.extent().y;
+        (2 * self.origin + lines * self.stride + self.line_start(lines) + 2) as usize
+    }
+
+    pub fn tile_count(&self) -> usize {
+        self.size.x as usize * self.size.y as usize
+    }
+
+    /// The length of a line, and the number of lines.
+    pub fn extent(&self) -> IVec2 {
+        self.oriented(IVec2::new(self.size.x as i32, self.size.y as i32))
+    }
+
+    /// The least and greatest `a` on the map.
+    pub fn a_range(&self) -> (i32, i32) {
+        let extent = self.extent();
+        let last = self.line_start(extent.y);
+        (last.min(0), extent.x + last.max(0))
+    }
+
+    #[inline(always)]
+    fn line_start(&self, b: i32) -> i32 {
+        (b * self.shear + self.phase) >> 1
+    }
+
+    #[inline(always)]
+    fn oriented(&self, v: IVec2) -> IVec2 {
+        if self.transposed {
+            IVec2::new(v.y, v.x)
+        } else {
+            v
+        }
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, pos: TilePos) -> Option<Cell> {
+        pos.within_map_bounds(&self.size)
+            .then(|| self.cell_at(self.coords_of(pos)))
+    }
+
+    /// Lattice coordinates of a position, which must be on the map.
+    #[inline(always)]
+    pub fn coords_of(&self, pos: TilePos) -> IVec2 {
+        let v = self.oriented(IVec2::new(pos.x as i32, pos.y as i32));
+        IVec2::new(v.x + self.line_start(v.y), v.y)
+    }
+
+    #[inline(always)]
+    pub fn cell_at(&self, coords: IVec2) -> Cell {
+        Cell((self.origin + coords.x + coords.y * self.stride) as u32)
+    }
+
+    /// The position at `coords`, which is out of bounds if they are off the map.
+    #[inline(always)]
+    pub fn pos_at(&self, coords: IVec2) -> TilePos {
+        let v = self.oriented(IVec2::new(coords.x - self.line_start(coords.y), coords.y));
+        TilePos::new(v.x as u32, v.y as u32)
+    }
+
+    /// Lattice coordinates of a cell, which must be on the map.
+    #[inline(always)]
+    pub fn coords(&self, cell: Cell) -> IVec2 {
+        let index = cell.0 as i32 - self.origin;
+        let twice = u128::from((2 * index + 1 - self.phase) as u32);
+        let b = ((twice * u128::from(self.reciprocal)) >> 64) as i32;
+        IVec2::new(index - b * self.stride, b)
+    }
+
+    #[inline(always)]
+    pub fn pos(&self, cell: Cell) -> TilePos {
+        self.pos_at(self.coords(cell))
+    }
+
+    #[inline(always)]
+    pub fn step(&self, cell: Cell, dir: Dir) -> Cell {
+        self.leap(cell, dir, 1)
+    }
+
+    #[inline(always)]
+    pub fn leap(&self, cell: Cell, dir: Dir, steps: u32) -> Cell {
+        let offset = self.offsets[dir.index()] * steps as i32;
+        Cell(cell.0.wrapping_add_signed(offset))
+    }
+
+    /// The direction of the one step from `from` to `to`, both on the map.
+    #[inline]
+    pub fn direction(&self, from: TilePos, to: TilePos) -> Option<Dir> {
+        let delta = self.coords_of(to) - self.coords_of(from);
+        (delta.abs().max_element() == 1).then(|| Dir::towards(delta))
+    }
+
+    /// `cell` and the eight cells around it.
+    pub fn block(&self, cell: Cell) -> [Cell; 9] {
+        core::array::from_fn(|i| Dir::ALL.get(i).map_or(cell, |&dir| self.step(cell, dir)))
+    }
+
+    /// Every position on the map, row by row from y = 0.
+    pub fn positions(&self) -> impl Iterator<Item = TilePos> + use<> {
+        let size = self.size;
+        (0..size.y).flat_map(move |y| (0..size.x).map(move |x| TilePos::new(x, y)))
+    }
+
+    /// Every cell on the map, in the order of [`Self::positions`].
+    pub fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
+        let lattice = *self;
+        self.positions()
+            .map(move |pos| lattice.cell_at(lattice.coords_of(pos)))
+    }
+
+    /// The most that x or y differ between a cell and the eight around it.
+    pub fn step_reach(&self) -> u32 {
+        if self.shear == 0 { 1 } else { 2 }
+    }
+}

@@ -1,0 +1,127 @@
+//! Steps added to the lattice, and steps taken out of it.
+
+use std::collections::BTreeMap;
+
+use bevy::{platform::collections::HashMap, prelude::Reflect};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::{Cell, Dir, Dirs};
+
+/// A one-way step between any two tiles: a teleporter, a stair or a drop.
+///
+/// It costs what a straight step onto `to` costs, plus the toll.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Link {
+    /// Where the link is taken.
+    pub from: TilePos,
+    /// Where it leads.
+    pub to: TilePos,
+    /// Its cost on top of entering `to`.
+    pub toll: u8,
+}
+
+impl Link {
+    /// A link with no toll.
+    pub const fn new(from: TilePos, to: TilePos) -> Self {
+        Self { from, to, toll: 0 }
+    }
+
+    /// The same link with a toll.
+    pub const fn with_toll(mut self, toll: u8) -> Self {
+        self.toll = toll;
+        self
+    }
+
+    /// The same link the other way.
+    pub const fn reversed(self) -> Self {
+        Self::new(self.to, self.from).with_toll(self.toll)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Passages {
+    /// Tolls by `(from, to)`. Ordered, so that searches do not depend on the order of insertion.
+    outward: BTreeMap<(Cell, Cell), u8>,
+    /// The same by `(to, from)`.
+    inward: BTreeMap<(Cell, Cell), u8>,
+    forbidden: HashMap<Cell, Dirs>,
+}
+
+impl Passages {
+    pub fn link_count(&self) -> usize {
+        self.outward.len()
+    }
+
+    pub fn is_used(&self) -> bool {
+        self.link_count() > 0 || self.forbids_any()
+    }
+
+    /// Every link, as `(from, to, toll)`.
+    pub fn links(&self) -> impl Iterator<Item = (Cell, Cell, u8)> {
+        self.outward.iter().map(|(&(a, b), &toll)| (a, b, toll))
+    }
+
+    pub fn toll(&self, from: Cell, to: Cell) -> Option<u8> {
+        self.outward.get(&(from, to)).copied()
+    }
+
+    pub fn links_from(&self, cell: Cell) -> impl Iterator<Item = (Cell, u8)> {
+        far_ends(&self.outward, cell)
+    }
+
+    pub fn links_to(&self, cell: Cell) -> impl Iterator<Item = (Cell, u8)> {
+        far_ends(&self.inward, cell)
+    }
+
+    pub fn is_linked(&self, cell: Cell) -> bool {
+        self.link_count() > 0
+            && self
+                .links_from(cell)
+                .chain(self.links_to(cell))
+                .next()
+                .is_some()
+    }
+
+    pub fn set_link(&mut self, from: Cell, to: Cell, toll: Option<u8>) {
+        for (links, key) in [
+            (&mut self.outward, (from, to)),
+            (&mut self.inward, (to, from)),
+        ] {
+            match toll {
+                Some(toll) => links.insert(key, toll),
+                None => links.remove(&key),
+            };
+        }
+    }
+
+    #[inline(always)]
+    pub fn forbids_any(&self) -> bool {
+        !self.forbidden.is_empty()
+    }
+
+    pub fn forbidden(&self, cell: Cell) -> Dirs {
+        self.forbidden.get(&cell).copied().unwrap_or_default()
+    }
+
+    /// Every forbidden step, in no set order.
+    pub fn forbidden_steps(&self) -> impl Iterator<Item = (Cell, Dir)> {
+        let each = |(&cell, &dirs): (&Cell, &Dirs)| dirs.map(move |dir| (cell, dir));
+        self.forbidden.iter().flat_map(each)
+    }
+
+    pub fn set_forbidden(&mut self, cell: Cell, dirs: Dirs) {
+        if dirs.is_empty() {
+            self.forbidden.remove(&cell);
+        } else {
+            self.forbidden.insert(cell, dirs);
+        }
+    }
+}
+
+fn far_ends(links: &BTreeMap<(Cell, Cell), u8>, cell: Cell) -> impl Iterator<Item = (Cell, u8)> {
+    links
+        .range((cell, Cell(0))..=(cell, Cell(u32::MAX)))
+        .map(|(&(_, far), &toll)| (far, toll))
+}

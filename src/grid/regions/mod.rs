@@ -1,0 +1,290 @@
+//! Which cells can reach which, exact after every edit.
+//!
+//! The map is cut into chunks, and each chunk into connected pieces. Regions are pieces joined by
+//! the steps between them. An edit refloods only the chunks it touches, so even one that cuts the
+//! map in half never visits its tiles.
+
+mod joined;
+mod supposed;
+
+use bevy::math::UVec2;
+use bevy_ecs_tilemap::tiles::TilePos;
+use smallvec::smallvec;
+
+use super::{Cell, Diagonals, Dirs, Lattice, Plane};
+pub(crate) use joined::Reach;
+pub use joined::Region;
+use joined::{Joined, Way};
+
+const SIDE: u32 = 32;
+const AREA: u32 = SIDE * SIDE;
+
+/// `chunk * AREA + number within the chunk`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Piece(u32);
+
+impl Piece {
+    const WALL: Self = Self(u32::MAX);
+    const UNFLOODED: Self = Self(u32::MAX - 1);
+
+    fn chunk(self) -> usize {
+        (self.0 / AREA) as usize
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct Chunk {
+    piece_count: u32,
+    /// How many pieces the chunks before this one have.
+    first: u32,
+    /// Steps from this chunk's pieces to other pieces.
+    crossings: Vec<(Piece, Piece, Way)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Regions {
+    pieces: Vec<Piece>,
+    chunks: Vec<Chunk>,
+    chunks_across: UVec2,
+    joined: Joined,
+    dirty: Vec<usize>,
+}
+
+impl Regions {
+    pub fn new(plane: &Plane) -> Self {
+        let chunks_across = (UVec2::from(plane.lattice.size) + SIDE - 1) / SIDE;
+        let count = chunks_across.element_product() as usize;
+        let mut regions = Self {
+            pieces: vec![Piece::WALL; plane.lattice.len()],
+            chunks: vec![Chunk::default(); count],
+            chunks_across,
+            joined: Joined::default(),
+            dirty: (0..count).collect(),
+        };
+        regions.settle(plane);
+        regions
+    }
+
+    #[inline]
+    pub fn of(&self, cell: Cell) -> Option<Region> {
+        let piece = self.pieces[cell.index()];
+        (piece != Piece::WALL).then(|| self.joined.region(self.node(piece)))
+    }
+
+    fn node(&self, piece: Piece) -> u32 {
+        self.chunks[piece.chunk()].first + piece.0 % AREA
+    }
+
+    /// The regions that a unit on `start` can get to. From a wall it first steps out.
+    #[inline]
+    pub fn reach(&self, plane: &Plane, start: Cell) -> Reach {
+        let exits = plane.tile(start).moves;
+        self.joined.reach(match self.of(start) {
+            Some(region) => smallvec![region],
+            None => exits
+                .filter_map(|dir| self.of(plane.lattice.step(start, dir)))
+                .collect(),
+        })
+    }
+
+    /// The corners of each chunk that holds part of `reach`.
+    pub fn chunks_in(&self, lattice: &Lattice, reach: &Reach) -> Vec<(UVec2, UVec2)> {
+        let holds = |chunk: &Chunk| {
+            let mut nodes = chunk.first..chunk.first + chunk.piece_count;
+            nodes.any(|node| reach.contains(self.joined.region(node)))
+        };
+        (0..self.chunks.len())
+            .filter(|&chunk| holds(&self.chunks[chunk]))
+            .map(|chunk| self.corners(lattice, chunk))
+            .collect()
+    }
+
+    /// Takes note of a cell that has just opened or closed. Returns whether that may have joined
+    /// or parted its neighbours.
+    pub fn note_flip(&mut self, plane: &Plane, cell: Cell) -> bool {
+        let lattice = &plane.lattice;
+        let open = Dirs::matching(|dir| plane.is_open(lattice.step(cell, dir)));
+        let joining = match plane.steps.corners {
+            Diagonals::Always => plane.steps.dirs,
+            _ => Dirs::EDGES,
+        };
+        // The neighbours stay joined if they form one arc around the cell.
+        let arc_starts = open & !open.turned(1);
+        let one_arc = (open == Dirs::ALL || arc_starts.count() == 1)
+            && !plane.passages.is_linked(cell)
+            && !plane.has_thin_walls_near(cell);
+        let pos = UVec2::from(lattice.pos(cell)) % SIDE;
+        let margin = lattice.step_reach();
+        let inland = margin <= pos.min_element() && pos.max_element() + margin < SIDE;
+        match (open & joining).next() {
+            Some(dir) if one_arc && inland => {
+                self.pieces[cell.index()] = match plane.is_open(cell) {
+                    true => self.pieces[lattice.step(cell, dir).index()],
+                    false => Piece::WALL,
+                };
+            }
+            _ => self.note_change(lattice, cell),
+        }
+        !one_arc
+    }
+
+    /// Takes note that steps from or around `cell` changed.
+    pub fn note_change(&mut self, lattice: &Lattice, cell: Cell) {
+        self.dirty.extend(self.chunks_touched(lattice, cell));
+    }
+
+    fn chunks_touched(&self, lattice: &Lattice, cell: Cell) -> impl Iterator<Item = usize> + use<> {
+        let (pos, margin) = (UVec2::from(lattice.pos(cell)), lattice.step_reach());
+        self.chunks_between(
+            pos.saturating_sub(UVec2::splat(margin)) / SIDE,
+            (pos + margin) / SIDE,
+        )
+    }
+
+    fn chunks_between(&self, min: UVec2, max: UVec2) -> impl Iterator<Item = usize> + use<> {
+        let (across, max) = (self.chunks_across.x, max.min(self.chunks_across - 1));
+        (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| (y * across + x) as usize))
+    }
+
+    fn place(&self, chunk: usize) -> UVec2 {
+        let across = self.chunks_across.x;
+        UVec2::new(chunk as u32 % across, chunk as u32 / across)
+    }
+
+    /// A chunk's least position, and one past its greatest.
+    fn corners(&self, lattice: &Lattice, chunk: usize) -> (UVec2, UVec2) {
+        let min = self.place(chunk) * SIDE;
+        (min, (min + SIDE).min(lattice.size.into()))
+    }
+
+    /// The cells of a chunk that are within `rim` of its edge.
+    fn cells(
+        &self,
+        lattice: &Lattice,
+        chunk: usize,
+        rim: u32,
+    ) -> impl Iterator<Item = Cell> + use<> {
+        let (lattice, (min, end)) = (*lattice, self.corners(lattice, chunk));
+        (min.y..end.y).flat_map(move |y| {
+            let whole_row = y < min.y + rim || y + rim >= end.y;
+            let left_end = if whole_row {
+                end.x
+            } else {
+                end.x.min(min.x + rim)
+            };
+            let xs = (min.x..left_end).chain(left_end.max(end.x.saturating_sub(rim))..end.x);
+            xs.map(move |x| lattice.cell_at(lattice.coords_of(TilePos::new(x, y))))
+        })
+    }
+
+    /// Brings the regions up to date with everything noted.
+    pub fn settle(&mut self, plane: &Plane) {
+        if self.dirty.is_empty() {
+            return;
+        }
+        let mut chunks = sorted_set(core::mem::take(&mut self.dirty));
+        let mut stack = Vec::new();
+        for &chunk in &chunks {
+            self.flood(plane, chunk, &mut stack);
+        }
+        let around =
+            |place: UVec2| self.chunks_between(place.saturating_sub(UVec2::ONE), place + 1);
+        chunks = sorted_set(chunks.iter().flat_map(|&c| around(self.place(c))).collect());
+        for chunk in chunks {
+            self.chunks[chunk].crossings = self.find_crossings(plane, chunk);
+        }
+        let mut nodes = 0;
+        for chunk in &mut self.chunks {
+            chunk.first = nodes;
+            nodes += chunk.piece_count;
+        }
+        let crossings = self.chunks.iter().flat_map(|chunk| &chunk.crossings);
+        let steps = crossings.map(|&(from, to, way)| (self.node(from), self.node(to), way));
+        let node = |cell: Cell| {
+            plane
+                .is_open(cell)
+                .then(|| self.node(self.pieces[cell.index()]))
+        };
+        self.joined = Joined::new(nodes, steps.chain(links(plane, node)));
+    }
+
+    fn flood(&mut self, plane: &Plane, chunk: usize, stack: &mut Vec<Cell>) {
+        let cells = |regions: &Self| regions.cells(&plane.lattice, chunk, SIDE);
+        cells(self).for_each(|cell| {
+            self.pieces[cell.index()] = match plane.is_open(cell) {
+                true => Piece::UNFLOODED,
+                false => Piece::WALL,
+            };
+        });
+        let mut count = 0;
+        cells(self).for_each(|seed| {
+            if self.pieces[seed.index()] != Piece::UNFLOODED {
+                return;
+            }
+            let piece = Piece(chunk as u32 * AREA + count);
+            count += 1;
+            self.pieces[seed.index()] = piece;
+            stack.push(seed);
+            while let Some(cell) = stack.pop() {
+                let step = |dir| plane.lattice.step(cell, dir);
+                let fresh =
+                    Dirs::matching(|dir| self.pieces[step(dir).index()] == Piece::UNFLOODED);
+                for dir in fresh & plane.tile(cell).moves & plane.entries(cell) {
+                    self.pieces[step(dir).index()] = piece;
+                    stack.push(step(dir));
+                }
+            }
+        });
+        self.chunks[chunk].piece_count = count;
+    }
+
+    fn find_crossings(&self, plane: &Plane, chunk: usize) -> Vec<(Piece, Piece, Way)> {
+        let rim = match plane.passages.forbids_any() {
+            true => SIDE,
+            false => plane.lattice.step_reach(),
+        };
+        let mut crossings = Vec::new();
+        self.cells(&plane.lattice, chunk, rim).for_each(|cell| {
+            let from = self.pieces[cell.index()];
+            if from == Piece::WALL {
+                return;
+            }
+            let piece = |dir| self.pieces[plane.lattice.step(cell, dir).index()];
+            let (moves, entries) = (plane.tile(cell).moves, plane.entries(cell));
+            // A two-way crossing is listed from its lesser piece only.
+            let greater = Dirs::matching(|dir| piece(dir) > from);
+            for dir in moves & (greater | !entries) {
+                let way = if entries.has(dir) {
+                    Way::Both
+                } else {
+                    Way::One
+                };
+                let crossing = (from, piece(dir), way);
+                if piece(dir) != from && crossings.last() != Some(&crossing) {
+                    crossings.push(crossing);
+                }
+            }
+        });
+        sorted_set(crossings)
+    }
+}
+
+/// The links between open cells, as steps between those cells' nodes.
+fn links(
+    plane: &Plane,
+    node: impl Fn(Cell) -> Option<u32>,
+) -> impl Iterator<Item = (u32, u32, Way)> {
+    plane.passages.links().filter_map(move |(from, to, _)| {
+        let way = plane
+            .passages
+            .toll(to, from)
+            .map_or(Way::One, |_| Way::Both);
+        Some((node(from)?, node(to)?, way))
+    })
+}
+
+fn sorted_set<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_unstable();
+    items.dedup();
+    items
+}

@@ -1,0 +1,219 @@
+//! Which steps exist, and how long they are.
+
+use bevy::prelude::{Reflect, ReflectDefault};
+use bevy_ecs_tilemap::map::TilemapType;
+
+use super::{Dir, Dirs, GridError, STEP};
+
+/// The shape of a grid's tiles, and how units move between them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Topology {
+    /// The shape and layout of the tiles.
+    pub map_type: TilemapType,
+    /// Read on square and isometric maps. Hexes always have six steps.
+    pub movement: Movement,
+}
+
+impl Topology {
+    /// Squares, eight-way, with no corner cutting.
+    pub const EIGHT_WAY: Self = Self::new(TilemapType::Square, Movement::EIGHT_WAY);
+    /// Squares, four-way.
+    pub const FOUR_WAY: Self = Self::new(TilemapType::Square, Movement::FOUR_WAY);
+
+    /// The given tiles with the given movement.
+    pub const fn new(map_type: TilemapType, movement: Movement) -> Self {
+        Self { map_type, movement }
+    }
+}
+
+impl From<TilemapType> for Topology {
+    fn from(map_type: TilemapType) -> Self {
+        Self::new(map_type, Movement::EIGHT_WAY)
+    }
+}
+
+impl From<Movement> for Topology {
+    fn from(movement: Movement) -> Self {
+        Self::new(TilemapType::Square, movement)
+    }
+}
+
+/// How units move on square and isometric maps.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+pub struct Movement {
+    /// When a diagonal step is allowed.
+    pub diagonals: Diagonals,
+    /// How long a diagonal step is.
+    pub diagonal_cost: DiagonalCost,
+}
+
+impl Movement {
+    /// Edge steps only.
+    pub const FOUR_WAY: Self = Self::new(Diagonals::Never);
+    /// Diagonals too, with no corner cutting. This is the default.
+    pub const EIGHT_WAY: Self = Self::new(Diagonals::BothSidesOpen);
+
+    /// The given rule, with diagonals of length √2.
+    pub const fn new(diagonals: Diagonals) -> Self {
+        Self {
+            diagonals,
+            diagonal_cost: DiagonalCost::SQRT_2,
+        }
+    }
+
+    /// The same rule with another length of diagonal.
+    pub const fn with_diagonal_cost(mut self, diagonal_cost: DiagonalCost) -> Self {
+        self.diagonal_cost = diagonal_cost;
+        self
+    }
+}
+
+impl Default for Movement {
+    fn default() -> Self {
+        Self::EIGHT_WAY
+    }
+}
+
+/// When a diagonal step may pass between the two tiles beside it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Diagonals {
+    /// Four-way movement.
+    Never,
+    /// No corner is cut.
+    #[default]
+    BothSidesOpen,
+    /// A unit may cut a corner, but not squeeze between two walls.
+    OneSideOpen,
+    /// A unit may squeeze between two walls.
+    Always,
+}
+
+/// The length of a diagonal step, from 1 to 3.
+#[derive(Clone, Copy, Debug, Reflect)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(try_from = "f32", into = "f32")
+)]
+pub struct DiagonalCost(f32);
+
+impl DiagonalCost {
+    /// As long as an edge step.
+    pub const ONE: Self = Self(1.0);
+    /// The true length, and the default.
+    pub const SQRT_2: Self = Self(core::f32::consts::SQRT_2);
+
+    /// A length from 1 to 3. It is rounded to the nearest 408th.
+    pub fn new(length: f32) -> Result<Self, GridError> {
+        if (1.0..=3.0).contains(&length) {
+            Ok(Self(length))
+        } else {
+            Err(GridError::DiagonalCost(length))
+        }
+    }
+
+    /// The length in force: √2 if reflection wrote a value that [`DiagonalCost::new`] refuses.
+    pub fn get(self) -> f32 {
+        Self::new(self.0).unwrap_or(Self::SQRT_2).0
+    }
+
+    fn length(self) -> u64 {
+        (self.get() * STEP as f32).round() as u64
+    }
+}
+
+impl PartialEq for DiagonalCost {
+    fn eq(&self, other: &Self) -> bool {
+        self.length() == other.length()
+    }
+}
+
+impl TryFrom<f32> for DiagonalCost {
+    type Error = GridError;
+
+    fn try_from(length: f32) -> Result<Self, GridError> {
+        Self::new(length)
+    }
+}
+
+impl From<DiagonalCost> for f32 {
+    fn from(cost: DiagonalCost) -> Self {
+        cost.get()
+    }
+}
+
+/// A [`Topology`] as steps on the lattice.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Steps {
+    pub dirs: Dirs,
+    /// The length of an odd-numbered direction.
+    pub diagonal: u64,
+    pub corners: Diagonals,
+}
+
+impl Steps {
+    pub fn new(Topology { map_type, movement }: Topology) -> Self {
+        let (dirs, diagonal, corners) = match (map_type, movement.diagonals) {
+            (TilemapType::Hexagon(_), _) => (Dirs::HEX, STEP, Diagonals::Always),
+            (_, Diagonals::Never) => (Dirs::EDGES, STEP, Diagonals::Never),
+            (_, corners) => (Dirs::ALL, movement.diagonal_cost.length(), corners),
+        };
+        Self {
+            dirs,
+            diagonal,
+            corners,
+        }
+    }
+
+    pub fn is_hex(self) -> bool {
+        self.dirs == Dirs::HEX
+    }
+
+    #[inline(always)]
+    pub fn length(self, dir: Dir) -> u64 {
+        if dir.is_diagonal() {
+            self.diagonal
+        } else {
+            STEP
+        }
+    }
+
+    /// The steps allowed from a cell whose `open` neighbours are given.
+    #[inline]
+    pub fn allowed(self, open: Dirs) -> Dirs {
+        let edges = open & Dirs::EDGES;
+        let (left, right) = (edges.turned(1), edges.turned(-1));
+        let corners = match self.corners {
+            Diagonals::BothSidesOpen => left & right,
+            Diagonals::OneSideOpen => left | right,
+            Diagonals::Always | Diagonals::Never => Dirs::ALL,
+        };
+        open & (edges | corners) & self.dirs
+    }
+
+    /// Whether taking diagonals first loses no cheapest path on even ground.
+    pub fn can_prune(self) -> bool {
+        self.corners == Diagonals::BothSidesOpen && STEP < self.diagonal && self.diagonal < 2 * STEP
+    }
+
+    /// The fewest steps that cover `(da, db)` on open ground.
+    pub fn count(self, da: i32, db: i32) -> u32 {
+        let (a, b) = (da.unsigned_abs(), db.unsigned_abs());
+        match self.dirs {
+            Dirs::EDGES => a + b,
+            Dirs::HEX => a.max(b).max((da + db).unsigned_abs()),
+            _ => a.max(b),
+        }
+    }
+}
