@@ -1,0 +1,157 @@
+//! Reading a `.map`.
+
+use core::str::FromStr;
+
+use bevy::{asset::Asset, reflect::TypePath};
+use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
+
+use super::{Legend, ParseError, Problem, error::number, lines};
+use crate::grid::{Grid, GridError, TileCost, Topology};
+
+/// A map read from text. It is also a Bevy asset: see [`TextMapPlugin`](super::TextMapPlugin).
+///
+/// ```
+/// use bevy_tilepath::{map_file::TextMap, prelude::*};
+///
+/// let map: TextMap = "type octile\nheight 2\nwidth 3\nmap\n.@.\n.3.\n".parse()?;
+/// let grid = map.to_grid(Topology::EIGHT_WAY);
+/// assert_eq!(grid.cost(map.tile_at(1, 0).unwrap()), Some(TileCost::WALL));
+/// # Ok::<(), bevy_tilepath::map_file::ParseError>(())
+/// ```
+#[derive(Asset, TypePath, Clone, Debug, PartialEq)]
+pub struct TextMap {
+    size: TilemapSize,
+    /// In the file's order.
+    symbols: Vec<char>,
+    legend: Legend,
+}
+
+impl TextMap {
+    /// Reads a map whose symbols are those of `legend`.
+    pub fn parse(text: &str, legend: &Legend) -> Result<Self, ParseError> {
+        let mut lines = lines(text).filter(|(_, line)| !line.is_empty());
+        let (size, mut last_line) = header(&mut lines)?;
+        let mut map = Self {
+            size,
+            symbols: Vec::with_capacity(size.count().min(text.len())),
+            legend: legend.clone(),
+        };
+        let expected = if size.x == 0 { 0 } else { size.y };
+        let wrong_count = |found| Problem::RowCount { expected, found };
+        for y in 0..expected {
+            let (line, row) = lines.next().ok_or(wrong_count(y as usize).at(last_line))?;
+            map.read_row(row, y).map_err(|problem| problem.at(line))?;
+            last_line = line;
+        }
+        match lines.next() {
+            Some((line, _)) => Err(wrong_count(expected as usize + 1 + lines.count()).at(line)),
+            None => Ok(map),
+        }
+    }
+
+    fn read_row(&mut self, row: &str, y: u32) -> Result<(), Problem> {
+        for (x, symbol) in (0..self.size.x).zip(row.chars()) {
+            self.checked_cost(symbol, x, y)?;
+            self.symbols.push(symbol);
+        }
+        match (self.size.x, row.chars().count()) {
+            (expected, found) if found != expected as usize => {
+                Err(Problem::RowLength { expected, found })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The cost of `symbol` for the tile at `(x, y)` of the file.
+    pub(super) fn checked_cost(&self, symbol: char, x: u32, y: u32) -> Result<TileCost, Problem> {
+        match self.legend.cost(symbol) {
+            Some(cost) if cost.is_zero() => Err(GridError::ZeroCost(TilePos::new(x, y)).into()),
+            cost => cost.ok_or(Problem::UnknownSymbol { symbol, x }),
+        }
+    }
+
+    /// The width and height in tiles.
+    pub fn size(&self) -> TilemapSize {
+        self.size
+    }
+
+    /// The tile in column `x` and row `y` of the file, if the map has one.
+    pub fn tile_at(&self, x: u32, y: u32) -> Option<TilePos> {
+        (x < self.size.x && y < self.size.y).then(|| TilePos::new(x, self.size.y - 1 - y))
+    }
+
+    /// A tile's column and row in the file, if it is on the map.
+    pub fn file_position(&self, pos: TilePos) -> Option<(u32, u32)> {
+        self.tile_at(pos.x, pos.y)
+            .map(|flipped| (flipped.x, flipped.y))
+    }
+
+    /// A tile's symbol, if it is on the map.
+    pub fn symbol(&self, pos: TilePos) -> Option<char> {
+        let (x, y) = self.file_position(pos)?;
+        Some(self.symbols[(y * self.size.x + x) as usize])
+    }
+
+    /// A tile's cost, if it is on the map.
+    pub fn cost(&self, pos: TilePos) -> Option<TileCost> {
+        self.legend.cost(self.symbol(pos)?)
+    }
+
+    /// Every tile with its cost, row by row from y = 0.
+    pub fn tiles(&self) -> impl Iterator<Item = (TilePos, TileCost)> {
+        let row = move |y| (0..self.size.x).map(move |x| TilePos::new(x, y));
+        (0..self.size.y)
+            .flat_map(row)
+            .filter_map(|pos| Some((pos, self.cost(pos)?)))
+    }
+
+    /// A grid with this map's costs.
+    pub fn to_grid(&self, topology: impl Into<Topology>) -> Grid {
+        Grid::from_fn(self.size, topology, |pos| {
+            self.cost(pos).unwrap_or(TileCost::WALL)
+        })
+        .expect("the size and the costs were checked as the map was read")
+    }
+}
+
+impl FromStr for TextMap {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        Self::parse(text, &Legend::default())
+    }
+}
+
+/// Reads through the `map` line, and returns the size and that line's number.
+fn header<'a>(
+    lines: &mut impl Iterator<Item = (usize, &'a str)>,
+) -> Result<(TilemapSize, usize), ParseError> {
+    let (mut width, mut height, mut last_line) = (None, None, 1);
+    for (line, text) in lines {
+        last_line = line;
+        let at = |problem: Problem| problem.at(line);
+        let words: Vec<_> = text.split_whitespace().take(3).collect();
+        let (name, side, value) = match (words[0].to_ascii_lowercase().as_str(), &words[1..]) {
+            ("width", &[value]) => ("width", &mut width, value),
+            ("height", &[value]) => ("height", &mut height, value),
+            ("type", &[kind]) if kind.eq_ignore_ascii_case("octile") => continue,
+            ("type", _) => {
+                let (expected, found) = ("type octile", Problem::excerpt(text));
+                return Err(at(Problem::Unsupported { expected, found }));
+            }
+            ("map", []) => {
+                let width: u64 = width.ok_or(at(Problem::MissingHeader("width")))?;
+                let height: u64 = height.ok_or(at(Problem::MissingHeader("height")))?;
+                return Ok((TilemapSize::new(width as u32, height as u32), line));
+            }
+            _ => return Err(at(Problem::BadHeader(Problem::excerpt(text)))),
+        };
+        if side.replace(number(name, value).map_err(at)?).is_some() {
+            return Err(at(Problem::RepeatedHeader(name)));
+        }
+        if let Some((width, height)) = width.zip(height) {
+            Grid::check_size(width, height).map_err(|error| at(error.into()))?;
+        }
+    }
+    Err(Problem::MissingHeader("map").at(last_line))
+}

@@ -1,0 +1,229 @@
+//! Remembering answers, for as long as they can be proved right.
+
+use bevy::{
+    platform::collections::HashMap,
+    prelude::{Reflect, ReflectDefault},
+};
+
+use super::{PathQuery, PathResult, Searcher, Verdict, judge, still_fails};
+use crate::grid::{Grid, GridVersion, Identity};
+
+/// How much a [`PathCache`] may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+pub struct CacheSettings {
+    /// The most memory for paths and their keys, in bytes. 0 turns the cache off, and the default
+    /// is 16 MiB.
+    pub max_bytes: u64,
+}
+
+impl CacheSettings {
+    /// No cache.
+    pub const OFF: Self = Self { max_bytes: 0 };
+}
+
+impl Default for CacheSettings {
+    fn default() -> Self {
+        Self {
+            max_bytes: 16 << 20,
+        }
+    }
+}
+
+/// What a cache has done, and what it holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CacheStats {
+    /// Look-ups that it answered.
+    pub hits: u64,
+    /// Searches run because it had no answer, or a stale one.
+    pub misses: u64,
+    /// Entries dropped because, after an edit, they could not be proved right.
+    pub invalidations: u64,
+    /// The answers held.
+    pub entries: usize,
+    /// The memory that those take.
+    pub bytes: usize,
+}
+
+impl CacheStats {
+    /// Hits as a share of look-ups, from 0 to 1.
+    pub fn hit_rate(&self) -> f64 {
+        self.hits as f64 / (self.hits + self.misses).max(1) as f64
+    }
+}
+
+impl core::ops::Add for CacheStats {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            hits: self.hits + other.hits,
+            misses: self.misses + other.misses,
+            invalidations: self.invalidations + other.invalidations,
+            entries: self.entries + other.entries,
+            bytes: self.bytes + other.bytes,
+        }
+    }
+}
+
+/// Answers to queries on one grid, failures included.
+///
+/// An edit costs the cache nothing. An entry from an older version is judged when it is next asked
+/// for, and is served only on proof that no change could have bettered or broken it. Queries with
+/// [`Rules`](super::Rules) are never cached.
+#[derive(Debug, Default)]
+pub struct PathCache {
+    settings: CacheSettings,
+    grid: Option<Identity>,
+    /// When `recent` has half the memory it becomes `older`, and what was there is dropped.
+    recent: Generation,
+    older: Generation,
+    counts: CacheStats,
+}
+
+#[derive(Debug, Default)]
+struct Generation {
+    entries: HashMap<PathQuery, Entry>,
+    bytes: usize,
+}
+
+#[derive(Debug)]
+struct Entry {
+    result: PathResult,
+    version: GridVersion,
+    bytes: usize,
+}
+
+impl Generation {
+    fn remove(&mut self, query: &PathQuery) -> Option<Entry> {
+        self.entries
+            .remove(query)
+            .inspect(|entry| self.bytes -= entry.bytes)
+    }
+}
+
+impl PathCache {
+    /// An empty cache.
+    pub fn new(settings: CacheSettings) -> Self {
+        Self {
+            settings,
+            ..Self::default()
+        }
+    }
+
+    /// Changes how much the cache may hold. New settings empty it.
+    pub fn set_settings(&mut self, settings: CacheSettings) {
+        if core::mem::replace(&mut self.settings, settings) != settings {
+            self.clear();
+        }
+    }
+
+    /// Drops every entry, and keeps the counts.
+    pub fn clear(&mut self) {
+        (self.recent, self.older) = Default::default();
+    }
+
+    /// What the cache has done, and what it holds.
+    pub fn stats(&self) -> CacheStats {
+        CacheStats {
+            entries: self.recent.entries.len() + self.older.entries.len(),
+            bytes: self.recent.bytes + self.older.bytes,
+            ..self.counts
+        }
+    }
+
+    /// Answers `query` from the cache, or else with `searcher`.
+    pub fn answer(
+        &mut self,
+        grid: &Grid,
+        searcher: &mut Searcher,
+        query: &PathQuery,
+    ) -> PathResult {
+        self.get(grid, query).unwrap_or_else(|| {
+            let result = searcher.answer(grid, query);
+            self.insert(grid, query, &result, grid.version());
+            result
+        })
+    }
+
+    fn takes(&mut self, grid: &Grid, query: &PathQuery) -> bool {
+        if self.grid.replace(grid.history.identity) != Some(grid.history.identity) {
+            self.clear();
+        }
+        self.settings != CacheSettings::OFF && query.rules.is_empty()
+    }
+
+    pub(crate) fn get(&mut self, grid: &Grid, query: &PathQuery) -> Option<PathResult> {
+        if !self.takes(grid, query) {
+            return None;
+        }
+        let result = match self.recent.entries.get(query) {
+            Some(entry) if entry.version == grid.version() => Some(entry.result.clone()),
+            _ => self.revive(grid, query),
+        };
+        result.inspect(|_| self.counts.hits += 1)
+    }
+
+    /// Takes out any entry for `query`, and puts it back as recent and current if it is still right.
+    fn revive(&mut self, grid: &Grid, query: &PathQuery) -> Option<PathResult> {
+        let mut entry = self
+            .recent
+            .remove(query)
+            .or_else(|| self.older.remove(query))?;
+        let is_right = match &entry.result {
+            Ok(path) => judge(grid, query, path, 0, entry.version) == Verdict::Sound,
+            Err(error) => still_fails(grid, query, *error, entry.version),
+        };
+        if !is_right {
+            self.counts.invalidations += 1;
+            return None;
+        }
+        if let Ok(path) = &mut entry.result {
+            path.restamp(grid.version());
+        }
+        self.store(query, &entry.result, grid.version());
+        Some(entry.result)
+    }
+
+    /// Counts a miss, and remembers `result` as the answer to `query` on `version`.
+    pub(crate) fn insert(
+        &mut self,
+        grid: &Grid,
+        query: &PathQuery,
+        result: &PathResult,
+        version: GridVersion,
+    ) {
+        if self.takes(grid, query) {
+            self.counts.misses += 1;
+            self.store(query, result, version);
+        }
+    }
+
+    fn store(&mut self, query: &PathQuery, result: &PathResult, version: GridVersion) {
+        // A hash table may be half empty.
+        let bytes = 2 * size_of::<(PathQuery, Entry)>()
+            + size_of_val(query.goal.tiles())
+            + result.as_ref().map_or(0, |path| path.bytes());
+        let half = self.settings.max_bytes / 2;
+        if bytes as u64 > half {
+            return;
+        }
+        if (self.recent.bytes + bytes) as u64 > half {
+            self.older = core::mem::take(&mut self.recent);
+        }
+        let entry = Entry {
+            result: result.clone(),
+            version,
+            bytes,
+        };
+        let replaced = self.recent.entries.insert(query.clone(), entry);
+        self.recent.bytes += bytes;
+        self.recent.bytes -= replaced.map_or(0, |entry| entry.bytes);
+    }
+}

@@ -1,0 +1,128 @@
+//! One backward search that answers many queries with the same goal.
+
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Arc;
+
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::{
+    Ends, Goal, Ground, Label, Path, PathQuery, Records, SearchSettings, Trail, Via,
+    engine::CellSet, graphs::Backward, targets::goal_cells,
+};
+use crate::{
+    grid::{Cell, Grid, GridVersion, Plane, STEP},
+    search::{BestFirst, Buckets, Guarantee, NodeState, Objective, Order, Store, Visit},
+};
+
+/// Spreads from a goal until it has reached every start. Like a paused
+/// [`Searcher`](super::Searcher), it answers for the version that it began on.
+pub(crate) struct CrowdSearch {
+    plane: Arc<Plane>,
+    version: GridVersion,
+    goal: Goal,
+    records: Records,
+    frontier: Buckets<Cell>,
+    search: BestFirst<Cell>,
+    starts: Starts,
+    trail: Trail,
+    has_ended: bool,
+}
+
+struct Starts {
+    cells: CellSet,
+    unreached: AtomicUsize,
+}
+
+impl Objective<Cell> for Starts {
+    fn estimate(&self, _: Cell) -> u64 {
+        0
+    }
+
+    // Buckets are at most a step wide, so each cell is expanded once.
+    fn is_goal(&self, cell: Cell) -> bool {
+        self.cells.contains(cell) && self.unreached.fetch_sub(1, Relaxed) == 1
+    }
+}
+
+impl CrowdSearch {
+    /// Whether a crowd search would give `query` an answer as good as its own search would.
+    pub fn suits(grid: &Grid, query: &PathQuery) -> bool {
+        let is_exact =
+            |settings: &SearchSettings| settings.guarantee(grid.topology()) == Guarantee::Cheapest;
+        query.settings.as_ref().is_none_or(is_exact)
+            && query.rules.is_empty()
+            && (query.max_cost, query.max_nodes) == (None, None)
+            && !matches!(query.goal, Goal::Near(_))
+            && grid.is_open(query.from)
+            && Ends::new(grid, Ground::plain(&grid.plane), query).is_ok()
+    }
+
+    /// `starts` are those of queries that [suit](Self::suits), and must not be empty.
+    pub fn new(grid: &Grid, goal: &Goal, starts: impl Iterator<Item = TilePos>) -> Self {
+        let plane = &*grid.plane;
+        let mut starts: Vec<_> = starts.filter_map(|pos| plane.lattice.cell(pos)).collect();
+        starts.sort_unstable();
+        starts.dedup();
+        let mut crowd = Self {
+            plane: grid.plane.clone(),
+            version: grid.version(),
+            goal: goal.clone(),
+            records: Records::default(),
+            frontier: Buckets::default(),
+            search: BestFirst::new(Order::CHEAPEST),
+            starts: Starts {
+                cells: CellSet::default(),
+                unreached: starts.len().into(),
+            },
+            trail: Trail::default(),
+            has_ended: false,
+        };
+        crowd.starts.cells.assign(&starts, plane.lattice.len());
+        crowd.records.reset(plane.lattice.len());
+        crowd.frontier.reset(STEP * u64::from(plane.cheapest()), 0);
+        for node in goal_cells(Ground::plain(plane), goal).unwrap_or_default() {
+            let seed = Visit {
+                node,
+                cost: 0,
+                via: Via::Start,
+            };
+            crowd
+                .search
+                .seed(seed, 0, &mut crowd.frontier, &mut crowd.records);
+        }
+        crowd
+    }
+
+    /// Spends from `nodes`, and returns whether every start has been reached.
+    pub fn spread(&mut self, nodes: &mut u64) -> bool {
+        if !self.has_ended {
+            let (graph, before) = (Backward(&self.plane), self.search.counters.expanded);
+            let progress = (self.search).run(
+                &graph,
+                &self.starts,
+                &mut self.frontier,
+                &mut self.records,
+                *nodes,
+            );
+            *nodes -= self.search.counters.expanded - before;
+            self.has_ended = progress.is_ready();
+        }
+        self.has_ended
+    }
+
+    /// The path from `start`, if the spread has passed it.
+    pub fn path_from(&mut self, start: TilePos) -> Option<Path> {
+        let is_settled = |&cell: &Cell| self.records.state(cell) == NodeState::Closed;
+        let start = self.plane.lattice.cell(start).filter(is_settled)?;
+        let ground = Ground::plain(&self.plane);
+        self.trail
+            .trace_onward(&self.plane.lattice, start, &self.records);
+        self.trail.straighten(ground);
+        let label = Label {
+            goal: &self.goal,
+            guarantee: Guarantee::Cheapest,
+            version: self.version,
+        };
+        Some(self.trail.to_path(ground, label))
+    }
+}

@@ -1,0 +1,299 @@
+//! Running a plan: fitting a graph, a guide and a frontier to the search loop.
+
+use core::task::Poll;
+
+use super::{
+    Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via,
+    graphs::Forward, jumps::Jumps, targets::nearness,
+};
+use crate::{
+    grid::{Cell, Grid, Landmarks, Lattice, Plane, STEP},
+    search::{
+        Algorithm, AnyFrontier, Audited, BestFirst, Buckets, Counters, Deepening, Graph, NodeState,
+        Objective, Order, Outcome, Store, Visit,
+    },
+};
+
+/// The memory that searches reuse.
+pub(super) struct Engine {
+    pub lattice: Lattice,
+    pub counts_violations: bool,
+    pub records: Records,
+    pub buckets: Buckets<Cell>,
+    pub trail: Trail,
+    frontier: AnyFrontier<Cell>,
+    search: BestFirst<Cell>,
+    deepening: Option<Deepening<Cell, Via>>,
+    goals: CellSet,
+    violations: Option<u64>,
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self {
+            lattice: Lattice::default(),
+            counts_violations: false,
+            records: Records::default(),
+            buckets: Buckets::default(),
+            trail: Trail::default(),
+            frontier: AnyFrontier::default(),
+            search: BestFirst::new(Order::CHEAPEST),
+            deepening: None,
+            goals: CellSet::default(),
+            violations: None,
+        }
+    }
+}
+
+impl Engine {
+    pub fn begin(&mut self, grid: &Grid, plan: &Plan) {
+        let plane = &*grid.plane;
+        self.lattice = plane.lattice;
+        self.violations = self.counts_violations.then_some(0);
+        self.goals.assign(&plan.ends.targets, plane.lattice.len());
+        let start = Visit {
+            node: plan.ends.start,
+            cost: 0,
+            via: Via::Start,
+        };
+        let estimate = plan.guide.estimate(plane, &grid.landmarks, start.node);
+        if plan.method == Method::Deepening {
+            self.deepening = Some(Deepening::new(plan.order, start, estimate));
+            return;
+        }
+        self.records.reset(plane.lattice.len());
+        self.search = BestFirst::new(plan.order);
+        if plan.method == Method::General {
+            self.frontier.reset(plan.algorithm);
+            self.search
+                .seed(start, estimate, &mut self.frontier, &mut self.records);
+        } else {
+            // With no estimate, keys a whole step apart cannot improve one another.
+            let step = STEP * u64::from(plan.ground(plane).cheapest());
+            let width = if plan.algorithm.is_informed() {
+                step / 12
+            } else {
+                step
+            };
+            self.buckets.reset(width, plan.order.key(0, estimate));
+            self.search.limit(plan.max_cost);
+            self.search
+                .seed(start, estimate, &mut self.buckets, &mut self.records);
+        }
+    }
+
+    pub fn counters(&self, plan: &Plan) -> Counters {
+        let counters = match (plan.method, &self.deepening) {
+            (Method::Deepening, Some(deepening)) => deepening.counters,
+            _ => self.search.counters,
+        };
+        Counters {
+            violations: self.violations,
+            ..counters
+        }
+    }
+
+    /// Every cell that the search has reached.
+    pub fn visits(&self, plan: &Plan) -> impl Iterator<Item = (Reached, NodeState)> {
+        let deepening = self
+            .deepening
+            .as_ref()
+            .filter(|_| plan.method == Method::Deepening);
+        let cells = if deepening.is_some() {
+            0
+        } else {
+            self.lattice.len() as u32
+        };
+        let recorded = (0..cells).filter_map(|cell| self.records.get(Cell(cell)));
+        (deepening.into_iter().flat_map(Deepening::path))
+            .map(|&visit| (visit, NodeState::Closed))
+            .chain(recorded.map(|visit| (visit, self.records.state(visit.node))))
+    }
+
+    pub fn run(
+        &mut self,
+        plan: &Plan,
+        plane: &Plane,
+        landmarks: &Landmarks,
+        nodes: u64,
+    ) -> Poll<PathResult> {
+        let nodes = nodes.min(plan.max_nodes - self.counters(plan).expanded);
+        let end = match self.advance(plan, plane, landmarks, nodes) {
+            Poll::Pending if self.counters(plan).expanded < plan.max_nodes => return Poll::Pending,
+            Poll::Pending => Err(PathError::NodeLimit),
+            Poll::Ready(Outcome::Found(end)) => Ok(end),
+            Poll::Ready(Outcome::Exhausted) => self.settle_for(plan, plane),
+        };
+        Poll::Ready(end.and_then(|end| self.path_to(end, plan, plane)))
+    }
+
+    fn advance(
+        &mut self,
+        plan: &Plan,
+        plane: &Plane,
+        landmarks: &Landmarks,
+        nodes: u64,
+    ) -> Poll<Outcome<Cell>> {
+        let goals = core::mem::take(&mut self.goals);
+        let quest = Quest {
+            plane,
+            landmarks,
+            guide: &plan.guide,
+            goals: &goals,
+        };
+        let ground = plan.ground(plane);
+        let forward = |is_pruned| Forward { plane, is_pruned };
+        let progress = match (plan.method, &plane.jump_bits) {
+            (Method::Jumps, Some(bits)) => {
+                let goals = plan.guide.bounds();
+                self.audit(plan, &Jumps { plane, bits, goals }, &quest, nodes)
+            }
+            (Method::PrunedSteps, _) => self.audit(plan, &forward(true), &quest, nodes),
+            _ if ground.patch.is_none() => self.audit(plan, &forward(false), &quest, nodes),
+            _ => self.audit(plan, &ground, &quest, nodes),
+        };
+        self.goals = goals;
+        progress
+    }
+
+    fn audit(
+        &mut self,
+        plan: &Plan,
+        graph: &impl Graph<Node = Cell, Via = Via>,
+        quest: &Quest,
+        nodes: u64,
+    ) -> Poll<Outcome<Cell>> {
+        let Some(so_far) = self.violations else {
+            return self.search(plan, graph, quest, nodes);
+        };
+        let audited = Audited::new(graph, quest);
+        let progress = self.search(plan, &audited, quest, nodes);
+        self.violations = Some(so_far + audited.violations());
+        progress
+    }
+
+    fn search(
+        &mut self,
+        plan: &Plan,
+        graph: &impl Graph<Node = Cell, Via = Via>,
+        quest: &Quest,
+        nodes: u64,
+    ) -> Poll<Outcome<Cell>> {
+        let records = &mut self.records;
+        match (plan.method, &mut self.deepening) {
+            (Method::Deepening, Some(deepening)) => deepening.run(graph, quest, nodes),
+            (Method::General, _) => {
+                self.search
+                    .run(graph, quest, &mut self.frontier, records, nodes)
+            }
+            _ => self
+                .search
+                .run(graph, quest, &mut self.buckets, records, nodes),
+        }
+    }
+
+    /// Where to end, or why to fail, when the search has run out of nodes to try.
+    fn settle_for(&self, plan: &Plan, plane: &Plane) -> Result<Cell, PathError> {
+        match (plan.algorithm, &plan.goal) {
+            (
+                Algorithm::DepthFirst {
+                    depth_limit: Some(_),
+                },
+                _,
+            ) => Err(PathError::DepthLimit),
+            _ if plan.max_cost < u64::MAX => Err(PathError::CostLimit),
+            // The query's own rules cut off the tile that the regions chose.
+            (_, &Goal::Near(goal)) if plan.method != Method::Deepening => {
+                let ground = plan.ground(plane);
+                let distance = nearness(ground, goal);
+                let open = self
+                    .visits(plan)
+                    .filter(|(visit, _)| ground.is_open(visit.node));
+                open.min_by_key(|(visit, _)| {
+                    (distance(plane.lattice.coords(visit.node)), visit.cost)
+                })
+                .map(|(visit, _)| visit.node)
+                .ok_or(PathError::Unreachable)
+            }
+            _ => Err(PathError::Unreachable),
+        }
+    }
+
+    fn path_to(&mut self, end: Cell, plan: &Plan, plane: &Plane) -> PathResult {
+        let ground = plan.ground(plane);
+        match (plan.method, &self.deepening) {
+            (Method::Deepening, Some(deepening)) => {
+                self.trail
+                    .follow(plan.ends.start, deepening.path().iter().copied());
+            }
+            _ => self
+                .trail
+                .trace_back(&plane.lattice, end, |cell| self.records.get(cell)),
+        }
+        // Pruned searches already take each open stretch in two legs.
+        if !matches!(plan.method, Method::Jumps | Method::PrunedSteps) {
+            self.trail.straighten(ground);
+        }
+        let label = Label {
+            goal: &plan.goal,
+            guarantee: plan.guarantee,
+            version: plan.version,
+        };
+        let path = self.trail.to_path(ground, label);
+        if path.cost().0 <= plan.max_cost {
+            Ok(path)
+        } else {
+            Err(PathError::CostLimit)
+        }
+    }
+}
+
+struct Quest<'a> {
+    plane: &'a Plane,
+    landmarks: &'a Landmarks,
+    guide: &'a Guide,
+    goals: &'a CellSet,
+}
+
+impl Objective<Cell> for Quest<'_> {
+    #[inline(always)]
+    fn estimate(&self, cell: Cell) -> u64 {
+        self.guide.estimate(self.plane, self.landmarks, cell)
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, cell: Cell) -> bool {
+        self.goals.contains(cell)
+    }
+}
+
+/// Some cells: one to compare with, and a bit for each if there are more.
+#[derive(Default)]
+pub(super) struct CellSet {
+    first: Cell,
+    others: Vec<Cell>,
+    bits: Vec<u64>,
+}
+
+impl CellSet {
+    /// Becomes `cells`, which must not be empty, of a lattice of `len` cells.
+    pub fn assign(&mut self, cells: &[Cell], len: usize) {
+        for cell in self.others.drain(..) {
+            self.bits[cell.index() / 64] = 0;
+        }
+        self.first = cells[0];
+        self.others.extend(&cells[1..]);
+        if cells.len() > 1 && self.bits.len() * 64 < len {
+            self.bits = vec![0; len.div_ceil(64)];
+        }
+        for cell in &self.others {
+            self.bits[cell.index() / 64] |= 1 << (cell.index() % 64);
+        }
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, cell: Cell) -> bool {
+        let bit = || self.bits[cell.index() / 64] >> (cell.index() % 64) & 1 == 1;
+        cell == self.first || (!self.others.is_empty() && bit())
+    }
+}

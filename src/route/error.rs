@@ -1,0 +1,47 @@
+//! Why there is no path.
+
+use bevy::reflect::Reflect;
+use bevy_ecs_tilemap::tiles::TilePos;
+
+/// Why a query has no path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect, thiserror::Error)]
+#[type_path = "bevy_tilepath"]
+#[non_exhaustive]
+pub enum PathError {
+    /// The entity is not a grid, or its tilemap has no size yet.
+    #[error("the entity has no grid: it needs a NavGrid and a tilemap with a size")]
+    NoGrid,
+    /// The grid has no tiles.
+    #[error("the grid has no tiles")]
+    EmptyGrid,
+    /// The start is outside the grid.
+    #[error("the start ({}, {}) is off the map", .0.x, .0.y)]
+    StartOffMap(TilePos),
+    /// A goal is outside the grid.
+    #[error("the goal ({}, {}) is off the map", .0.x, .0.y)]
+    GoalOffMap(TilePos),
+    /// The start is a wall, and the query cannot or may not step out of it.
+    #[error("the start is a wall")]
+    StartBlocked,
+    /// Every tile that would satisfy the goal is a wall.
+    #[error("the goal is a wall")]
+    GoalBlocked,
+    /// The goal is an empty list or an empty range.
+    #[error("the goal names no tile")]
+    NoGoal,
+    /// No way leads from the start to the goal.
+    #[error("the goal cannot be reached")]
+    Unreachable,
+    /// No path was found within the query's limit on cost.
+    #[error("no path within the cost limit")]
+    CostLimit,
+    /// The search reached the query's limit on nodes, or IDA*'s.
+    #[error("the search gave up at its node limit")]
+    NodeLimit,
+    /// Depth-first search found no path within its depth limit.
+    #[error("no path within the depth limit")]
+    DepthLimit,
+    /// The search was resumed with none started.
+    #[error("no search is in progress")]
+    NotStarted,
+}

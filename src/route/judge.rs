@@ -1,0 +1,165 @@
+//! The one judge of staleness, for cache entries, live paths and searches that outlasted an edit.
+
+use bevy::math::URect;
+
+use super::{Ends, Goal, Ground, Guide, Heuristic, Patch, Path, PathError, PathQuery};
+use crate::grid::{Cell, Dirs, Effect, Grid, GridVersion, Slack};
+
+/// What edits have done to a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// Proved to be as good an answer as it was.
+    Sound,
+    /// It can be walked, but its cost has changed or there may be a better one.
+    Doubtful,
+    /// The step onto the tile at this index is now forbidden.
+    Blocked(usize),
+}
+
+/// Judges `path` from the tile at index `from` on. It was a sound answer to `query`, whose start is
+/// that tile, on version `since`.
+pub(crate) fn judge(
+    grid: &Grid,
+    query: &PathQuery,
+    path: &Path,
+    from: usize,
+    since: GridVersion,
+) -> Verdict {
+    if since == grid.version() {
+        return Verdict::Sound;
+    }
+    let plane = &*grid.plane;
+    let patch = Patch::new(plane, &query.rules);
+    let ground = Ground::new(plane, &patch);
+    let Some(changes) = grid.history.since(since) else {
+        return match walk(ground, path, from, path.route.bounds) {
+            Verdict::Sound => Verdict::Doubtful,
+            verdict => verdict,
+        };
+    };
+    let reach = plane.lattice.step_reach() as i32;
+    let touched = (changes.clone())
+        .map(|change| URect::from_corners(change.pos.into(), change.pos.into()).inflate(reach))
+        .filter(|area| overlaps(*area, path.route.bounds))
+        .reduce(|all, area| all.union(area));
+    match touched.map(|area| walk(ground, path, from, area)) {
+        None | Some(Verdict::Sound) => {}
+        Some(verdict) => return verdict,
+    }
+    let ends = Ends::new(grid, ground, query).ok();
+    let end = plane.lattice.cell(path.end());
+    let Some(ends) = ends.filter(|ends| end.is_some_and(|end| ends.targets.contains(&end))) else {
+        return Verdict::Doubtful;
+    };
+
+    // A cheaper path must enter an eased tile, or pass an opened one's corner from the tile beside it.
+    let can_stand_on = |cell: &Cell| ground.is_open(*cell) || *cell == ends.start;
+    let mut suspects = (changes.filter(|change| change.effect != Effect::Dearer))
+        .filter_map(|change| {
+            Some((
+                plane.lattice.cell(change.pos).filter(can_stand_on)?,
+                change.effect,
+            ))
+        })
+        .flat_map(|(cell, effect)| {
+            let sides = if effect == Effect::Opened {
+                Dirs::EDGES
+            } else {
+                Dirs::NONE
+            };
+            sides
+                .map(move |dir| plane.lattice.step(cell, dir))
+                .chain([cell])
+        })
+        .filter(can_stand_on)
+        .peekable();
+    if suspects.peek().is_none() {
+        return Verdict::Sound;
+    }
+    let guide = |goals: &[Cell]| {
+        let mut guide = Guide::new(ground, &Heuristic::Auto, goals);
+        guide.aim(ground, &grid.landmarks, goals, Slack::Allowed);
+        guide
+    };
+    let (onward, cost) = (
+        guide(&ends.targets),
+        (path.cost() - path.running_costs()[from]).0,
+    );
+    let may_be_cheaper = suspects.any(|cell| {
+        let after = onward.estimate(plane, &grid.landmarks, cell);
+        after < cost && guide(&[cell]).estimate(plane, &grid.landmarks, ends.start) + after < cost
+    });
+    if may_be_cheaper {
+        Verdict::Doubtful
+    } else {
+        Verdict::Sound
+    }
+}
+
+fn overlaps(a: URect, b: URect) -> bool {
+    a.min.cmple(b.max).all() && b.min.cmple(a.max).all()
+}
+
+/// Whether `path` can still be walked from the tile at index `from`, at the cost that it says.
+pub(crate) fn is_intact(grid: &Grid, query: &PathQuery, path: &Path, from: usize) -> bool {
+    let patch = Patch::new(&grid.plane, &query.rules);
+    walk(
+        Ground::new(&grid.plane, &patch),
+        path,
+        from,
+        path.route.bounds,
+    ) == Verdict::Sound
+}
+
+/// Takes again each step that starts or ends in `area`, and compares its cost with what it was.
+fn walk(ground: Ground, path: &Path, from: usize, area: URect) -> Verdict {
+    let lattice = &ground.plane.lattice;
+    let (tiles, running) = (path.tiles(), path.running_costs());
+    let mut verdict = Verdict::Sound;
+    for index in from + 1..tiles.len() {
+        let (here, next) = (tiles[index - 1], tiles[index]);
+        if !area.contains(here.into()) && !area.contains(next.into()) {
+            continue;
+        }
+        let cost = (lattice.cell(here).zip(lattice.cell(next))).and_then(|(cell, next_cell)| {
+            match path.is_link(index) {
+                true => ground.link(cell, next_cell),
+                false => ground.step(cell, lattice.direction(here, next)?),
+            }
+        });
+        match cost {
+            None => return Verdict::Blocked(index),
+            Some(cost) if cost != running[index].0 - running[index - 1].0 => {
+                verdict = Verdict::Doubtful
+            }
+            Some(_) => {}
+        }
+    }
+    verdict
+}
+
+/// Whether `error`, the answer to `query` on version `since`, is proved to be its answer still.
+pub(crate) fn still_fails(
+    grid: &Grid,
+    query: &PathQuery,
+    error: PathError,
+    since: GridVersion,
+) -> bool {
+    if since == grid.version() {
+        return true;
+    }
+    let patch = Patch::new(&grid.plane, &query.rules);
+    let ground = Ground::new(&grid.plane, &patch);
+    let only_dearer = || {
+        let changes = grid.history.since(since);
+        changes.is_some_and(|mut changes| changes.all(|change| change.effect == Effect::Dearer))
+    };
+    match Ends::new(grid, ground, query) {
+        Err(refusal) => refusal == error,
+        Ok(_) => {
+            matches!(error, PathError::Unreachable | PathError::CostLimit)
+                && !matches!(query.goal, Goal::Near(_))
+                && only_dearer()
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Questions about a [`Grid`](crate::grid::Grid), and their answers. Nothing here knows of entities.
+
+mod cache;
+mod callback;
+mod crowd;
+mod engine;
+mod error;
+mod goal;
+mod graphs;
+mod guide;
+mod judge;
+mod jumps;
+mod path;
+mod plan;
+mod query;
+mod records;
+mod rules;
+mod searcher;
+mod settings;
+mod shape;
+mod targets;
+mod trail;
+
+pub use cache::{CacheSettings, CacheStats, PathCache};
+pub use error::PathError;
+pub use goal::Goal;
+pub use path::{Path, PathResult};
+pub use query::{InWall, PathQuery};
+pub use rules::Rules;
+pub use searcher::{Explored, Searcher};
+pub use settings::{CustomHeuristic, Heuristic, Pruning, SearchSettings};
+
+pub(crate) use crowd::CrowdSearch;
+pub(crate) use judge::{Verdict, is_intact, judge, still_fails};
+
+use guide::Guide;
+use path::{Ending, Route};
+use plan::{Method, Plan};
+use records::{Reached, Records, Via};
+use rules::{Ground, Patch};
+use shape::{Bounds, Shape};
+use targets::Ends;
+use trail::{Label, Trail};

@@ -1,0 +1,135 @@
+//! The answer to a query.
+
+use std::sync::Arc;
+
+use bevy::math::URect;
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::PathError;
+use crate::{
+    grid::{Cost, GridVersion},
+    search::Guarantee,
+};
+
+/// A path, or why there is none.
+pub type PathResult = Result<Path, PathError>;
+
+/// A way across a grid. Clones share their tiles.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    pub(super) route: Arc<Route>,
+    pub(super) version: GridVersion,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Route {
+    pub tiles: Vec<TilePos>,
+    pub running: Vec<Cost>,
+    /// The indexes of the tiles entered by a link, in order.
+    pub links: Vec<usize>,
+    /// A box around the tiles.
+    pub bounds: URect,
+    pub guarantee: Guarantee,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Ending {
+    /// At the goal with this index.
+    AtGoal(usize),
+    Short,
+}
+
+impl Path {
+    /// Every tile from the start to the end, both included.
+    pub fn tiles(&self) -> &[TilePos] {
+        &self.route.tiles
+    }
+
+    /// For each of [`Self::tiles`], the cost of getting there from the start.
+    pub fn running_costs(&self) -> &[Cost] {
+        &self.route.running
+    }
+
+    /// The whole cost.
+    pub fn cost(&self) -> Cost {
+        self.route.running[self.steps()]
+    }
+
+    /// The number of steps, which is one less than the number of tiles.
+    pub fn steps(&self) -> usize {
+        self.route.tiles.len() - 1
+    }
+
+    /// The first tile.
+    pub fn start(&self) -> TilePos {
+        self.route.tiles[0]
+    }
+
+    /// The last tile.
+    pub fn end(&self) -> TilePos {
+        self.route.tiles[self.steps()]
+    }
+
+    /// The version of the grid on which [`Self::guarantee`] is known to hold.
+    pub fn version(&self) -> GridVersion {
+        self.version
+    }
+
+    /// How near to the cheapest the path is.
+    pub fn guarantee(&self) -> Guarantee {
+        self.route.guarantee
+    }
+
+    /// Whether the path ends short of its goal.
+    pub fn is_partial(&self) -> bool {
+        self.route.ending == Ending::Short
+    }
+
+    /// Which tile of a [`Goal::AnyOf`](super::Goal::AnyOf) won: 0 for other goals, and `None` for a
+    /// partial path.
+    pub fn goal_index(&self) -> Option<usize> {
+        match self.route.ending {
+            Ending::AtGoal(index) => Some(index),
+            Ending::Short => None,
+        }
+    }
+
+    /// Whether the tile at `index` is entered by a link.
+    pub fn is_link(&self, index: usize) -> bool {
+        self.route.links.binary_search(&index).is_ok()
+    }
+
+    /// As much of the path as `budget` pays for. It is partial if anything was cut.
+    pub fn within(&self, budget: impl Into<Cost>) -> Self {
+        let (budget, route) = (budget.into(), &*self.route);
+        let kept = route.running.partition_point(|&cost| cost <= budget);
+        if kept == route.tiles.len() {
+            return self.clone();
+        }
+        let route = Route {
+            tiles: route.tiles[..kept].to_vec(),
+            running: route.running[..kept].to_vec(),
+            links: route
+                .links
+                .iter()
+                .copied()
+                .filter(|&index| index < kept)
+                .collect(),
+            ending: Ending::Short,
+            ..*route
+        };
+        Self {
+            route: Arc::new(route),
+            version: self.version,
+        }
+    }
+
+    pub(crate) fn restamp(&mut self, version: GridVersion) {
+        self.version = version;
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Route>() + size_of_val(self.tiles()) + size_of_val(self.running_costs())
+    }
+}

@@ -1,0 +1,126 @@
+//! Choosing how to answer a query.
+
+use super::{
+    Ends, Goal, Ground, Guide, Heuristic, Patch, PathError, PathQuery, Pruning, SearchSettings,
+};
+use crate::{
+    grid::{Grid, GridVersion, Plane, STEP, Slack},
+    search::{Algorithm, Guarantee, Order, Revisit},
+};
+
+/// Trips estimated at fewer steps than this are quicker tile by tile, and with no landmarks.
+const SHORT_TRIP: u64 = 24;
+/// Jumps pay while at most one open tile in this many is on a change of cost.
+const ROUGH_SHARE: usize = 12;
+
+/// Which successors and frontier a search uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Method {
+    /// Exact, with the bucket queue, over jump points.
+    Jumps,
+    /// Exact, with the bucket queue, over steps that take diagonals first.
+    PrunedSteps,
+    /// Exact, with the bucket queue, over every step.
+    Steps,
+    /// Any other best-first search.
+    General,
+    Deepening,
+}
+
+/// Everything decided before a search begins.
+#[derive(Clone, Debug)]
+pub(super) struct Plan {
+    pub ends: Ends,
+    pub goal: Goal,
+    pub patch: Option<Box<Patch>>,
+    pub guide: Guide,
+    pub method: Method,
+    pub algorithm: Algorithm,
+    pub order: Order,
+    pub guarantee: Guarantee,
+    pub version: GridVersion,
+    pub max_cost: u64,
+    pub max_nodes: u64,
+}
+
+impl Plan {
+    pub fn new(grid: &Grid, query: &PathQuery) -> Result<Self, PathError> {
+        let plane = &*grid.plane;
+        let patch = Patch::new(plane, &query.rules);
+        let ground = Ground::new(plane, &patch);
+        let ends = Ends::new(grid, ground, query)?;
+        let default = SearchSettings::default();
+        let settings = query.settings.as_ref().unwrap_or(&default);
+        let (algorithm, guarantee) = (settings.algorithm, settings.guarantee_for(plane.steps));
+        let is_exact = guarantee == Guarantee::Cheapest;
+        let heuristic = if algorithm.is_informed() {
+            &settings.heuristic
+        } else {
+            &Heuristic::Zero
+        };
+
+        let mut guide = Guide::new(ground, heuristic, &ends.targets);
+        let estimate = |guide: &Guide| guide.estimate(plane, &grid.landmarks, ends.start);
+        // Among many goals all around, the tables would cost a read for each and bound nothing.
+        let is_surrounded = ends.targets.len() > 32 && estimate(&guide) == 0;
+        if *heuristic == Heuristic::Landmarks || (*heuristic == Heuristic::Auto && !is_surrounded) {
+            let slack = if is_exact {
+                Slack::Allowed
+            } else {
+                Slack::Refused
+            };
+            guide.aim(ground, &grid.landmarks, &ends.targets, slack);
+        }
+
+        let mut order = settings.strategy().order();
+        if matches!(guarantee, Guarantee::Within(_)) && !matches!(heuristic, Heuristic::Custom(_)) {
+            // With a consistent heuristic the bound holds without reopening.
+            order.revisit = Revisit::WhileOpen;
+        }
+        let jumps_pay = || {
+            let goals = guide.bounds();
+            plane.rough_count() * ROUGH_SHARE <= plane.open_count()
+                && (goals.max - goals.min).truncate().max_element() <= 32
+                && (!algorithm.is_informed()
+                    || estimate(&guide) >= SHORT_TRIP * STEP * u64::from(plane.cheapest()))
+        };
+        let method = match settings.pruning {
+            _ if matches!(algorithm, Algorithm::IdaStar { .. }) => Method::Deepening,
+            _ if !is_exact => Method::General,
+            _ if patch.is_some() || !plane.steps.can_prune() => Method::Steps,
+            Pruning::Off => Method::Steps,
+            Pruning::JumpPoints => Method::Jumps,
+            Pruning::Auto if jumps_pay() => Method::Jumps,
+            Pruning::Auto | Pruning::Neighbours => Method::PrunedSteps,
+        };
+        Ok(Self {
+            goal: query.goal.clone(),
+            version: grid.version(),
+            max_cost: query.max_cost.map_or(u64::MAX, |cost| cost.0),
+            max_nodes: algorithm
+                .node_limit()
+                .min(query.max_nodes.unwrap_or(u64::MAX)),
+            ends,
+            patch,
+            guide,
+            method,
+            algorithm,
+            order,
+            guarantee,
+        })
+    }
+
+    pub fn ground<'a>(&'a self, plane: &'a Plane) -> Ground<'a> {
+        Ground::new(plane, &self.patch)
+    }
+
+    /// About how many plain expansions one of this plan's takes the time of.
+    pub fn node_work(&self) -> u64 {
+        match self.method {
+            Method::Jumps => 4,
+            _ if self.patch.is_some() => 3,
+            Method::General | Method::Deepening => 2,
+            Method::PrunedSteps | Method::Steps => 1,
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! A question about a grid.
+
+use bevy::prelude::{Reflect, ReflectDefault};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::{Goal, Rules, SearchSettings};
+use crate::grid::{Cost, TileCost};
+
+/// A question about a grid: the cheapest way from a tile to a goal.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct PathQuery {
+    /// Where the path starts. This tile's own cost is not counted.
+    pub from: TilePos,
+    /// Where it may end.
+    pub goal: Goal,
+    /// How to search, in place of the grid's settings.
+    pub settings: Option<SearchSettings>,
+    /// What to do if `from` is a wall.
+    pub in_wall: InWall,
+    /// The most that the path may cost.
+    pub max_cost: Option<Cost>,
+    /// The most nodes that the search may expand.
+    pub max_nodes: Option<u64>,
+    /// Costs that hold for this query alone.
+    pub rules: Rules,
+}
+
+/// What a query does if it starts in a wall.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum InWall {
+    /// Fail with [`PathError::StartBlocked`](super::PathError::StartBlocked).
+    #[default]
+    Fail,
+    /// Step onto an open neighbour, and go on from there.
+    StepOut,
+}
+
+impl PathQuery {
+    /// The cheapest way from `from` to `goal`, with no limits.
+    pub fn new(from: TilePos, goal: impl Into<Goal>) -> Self {
+        Self {
+            from,
+            goal: goal.into(),
+            settings: None,
+            in_wall: InWall::Fail,
+            max_cost: None,
+            max_nodes: None,
+            rules: Rules::default(),
+        }
+    }
+
+    /// Searches with `settings` in place of the grid's.
+    pub fn with_settings(mut self, settings: SearchSettings) -> Self {
+        self.settings = Some(settings);
+        self
+    }
+
+    /// Steps out of a wall at the start, rather than fail.
+    pub fn stepping_out(mut self) -> Self {
+        self.in_wall = InWall::StepOut;
+        self
+    }
+
+    /// Fails rather than find a path that costs more than `cost`.
+    pub fn with_max_cost(mut self, cost: impl Into<Cost>) -> Self {
+        self.max_cost = Some(cost.into());
+        self
+    }
+
+    /// Fails rather than expand more than `nodes`.
+    pub fn with_max_nodes(mut self, nodes: u64) -> Self {
+        self.max_nodes = Some(nodes);
+        self
+    }
+
+    /// Searches as if these tiles had these costs. See [`Rules::supposing`].
+    pub fn supposing(mut self, tiles: impl IntoIterator<Item = (TilePos, TileCost)>) -> Self {
+        self.rules = self.rules.supposing(tiles);
+        self
+    }
+
+    /// Lets `hook` make steps dearer or forbid them. See [`Rules::with_step_cost`].
+    pub fn with_step_cost(
+        mut self,
+        hook: impl Fn(TilePos, TilePos, TileCost) -> TileCost + Send + Sync + 'static,
+    ) -> Self {
+        self.rules = self.rules.with_step_cost(hook);
+        self
+    }
+}

@@ -1,0 +1,182 @@
+//! Turning a query into its start cell and the cells that would satisfy it, or refusing it.
+
+use bevy::math::{IVec2, UVec2};
+use bevy_ecs_tilemap::tiles::TilePos;
+use smallvec::{SmallVec, smallvec};
+
+use super::{Bounds, Goal, Ground, Heuristic, InWall, PathError, PathQuery, Shape};
+use crate::grid::{Cell, Grid, Reach};
+
+pub(super) type Cells = SmallVec<[Cell; 4]>;
+
+/// The two ends of a query.
+#[derive(Clone, Debug)]
+pub(super) struct Ends {
+    pub start: Cell,
+    /// Open, not empty, and in reach as far as the regions can tell.
+    pub targets: Cells,
+}
+
+impl Ends {
+    pub fn new(grid: &Grid, ground: Ground, query: &PathQuery) -> Result<Self, PathError> {
+        let start = start_cell(ground, query.from, query.in_wall)?;
+        let reach = ground
+            .is_indexed()
+            .then(|| grid.regions.reach(ground.plane, start));
+        let in_reach = |cell: Cell| {
+            let holds = |reach: &Reach| grid.regions.of(cell).is_some_and(|r| reach.contains(r));
+            reach.as_ref().is_none_or(holds)
+        };
+        let mut targets = match (&query.goal, goal_cells(ground, &query.goal)) {
+            (&Goal::Near(pos), Ok(_) | Err(PathError::GoalBlocked)) => match &reach {
+                Some(reach) => nearest_in_reach(grid, ground, reach, pos),
+                // With no regions to ask, the search floods and takes the nearest that it saw.
+                None => ground.plane.lattice.cell(pos).into_iter().collect(),
+            },
+            (_, cells) => cells?,
+        };
+        targets.retain(|&mut cell| in_reach(cell));
+        if targets.is_empty() {
+            return Err(PathError::Unreachable);
+        }
+        Ok(Self { start, targets })
+    }
+}
+
+pub(super) fn start_cell(
+    ground: Ground,
+    from: TilePos,
+    in_wall: InWall,
+) -> Result<Cell, PathError> {
+    let lattice = &ground.plane.lattice;
+    let Some(start) = lattice.cell(from) else {
+        return Err(match lattice.tile_count() {
+            0 => PathError::EmptyGrid,
+            _ => PathError::StartOffMap(from),
+        });
+    };
+    let can_leave = || in_wall == InWall::StepOut && !ground.moves(start).is_empty();
+    if ground.is_open(start) || can_leave() {
+        Ok(start)
+    } else {
+        Err(PathError::StartBlocked)
+    }
+}
+
+/// The open cells that satisfy `goal` in full.
+pub(super) fn goal_cells(ground: Ground, goal: &Goal) -> Result<Cells, PathError> {
+    let lattice = &ground.plane.lattice;
+    let mut named = Cells::with_capacity(goal.tiles().len());
+    for &pos in goal.tiles() {
+        named.push(lattice.cell(pos).ok_or(PathError::GoalOffMap(pos))?);
+    }
+    let mut cells = match *goal {
+        _ if named.is_empty() => return Err(PathError::NoGoal),
+        Goal::Tile(_) | Goal::AnyOf(_) | Goal::Near(_) => named,
+        Goal::NextTo(_) => beside(ground, named),
+        Goal::Within { min, max, .. } => match ring(ground, named[0], min, max) {
+            cells if cells.is_empty() => return Err(PathError::NoGoal),
+            cells => cells,
+        },
+    };
+    cells.retain(|&mut cell| ground.is_open(cell));
+    if cells.is_empty() {
+        return Err(PathError::GoalBlocked);
+    }
+    Ok(cells)
+}
+
+/// The cells outside `target` that could step onto it if it were open.
+fn beside(ground: Ground, mut target: Cells) -> Cells {
+    target.sort_unstable();
+    let plane = ground.plane;
+    let mut cells = Cells::new();
+    for &part in &target {
+        for dir in plane.steps.dirs {
+            let near = plane.lattice.step(part, dir);
+            let moves = plane.moves_given(near, |cell| cell == part || ground.is_open(cell));
+            if moves.has(dir.opposite()) && target.binary_search(&near).is_err() {
+                cells.push(near);
+            }
+        }
+    }
+    cells.sort_unstable();
+    cells.dedup();
+    cells
+}
+
+fn ring(ground: Ground, centre: Cell, min: u32, max: u32) -> Cells {
+    let (lattice, steps) = (&ground.plane.lattice, ground.plane.steps);
+    let (pos, origin) = (UVec2::from(lattice.pos(centre)), lattice.coords(centre));
+    let reach = UVec2::splat(max.saturating_mul(lattice.step_reach()));
+    let end = pos.saturating_add(reach).saturating_add(UVec2::ONE);
+    let coords = between(pos.saturating_sub(reach), end.min(lattice.size.into()))
+        .map(|pos| lattice.coords_of(pos));
+    let in_range =
+        |&at: &IVec2| (min..=max).contains(&steps.count(at.x - origin.x, at.y - origin.y));
+    coords
+        .filter(in_range)
+        .map(|at| lattice.cell_at(at))
+        .collect()
+}
+
+fn between(min: UVec2, end: UVec2) -> impl Iterator<Item = TilePos> {
+    (min.y..end.y).flat_map(move |y| (min.x..end.x).map(move |x| TilePos::new(x, y)))
+}
+
+/// Measures how near cells are to `goal`, a position on the map, across open ground.
+pub(super) fn nearness(ground: Ground, goal: TilePos) -> impl Fn(IVec2) -> u64 {
+    let shape = Shape::new(&Heuristic::Auto, ground.plane.steps, 1);
+    let goal = Bounds::around([ground.plane.lattice.coords_of(goal)].into_iter());
+    move |coords| shape.across(goal.gap(coords))
+}
+
+/// The cells in `reach` that are nearest to `goal`, found by looking through the nearest chunks.
+fn nearest_in_reach(grid: &Grid, ground: Ground, reach: &Reach, goal: TilePos) -> Cells {
+    let lattice = &ground.plane.lattice;
+    let is_candidate = |cell| {
+        grid.regions
+            .of(cell)
+            .is_some_and(|region| reach.contains(region))
+            && ground.is_open(cell)
+    };
+    let at_goal = lattice.coords_of(goal);
+    if is_candidate(lattice.cell_at(at_goal)) {
+        return smallvec![lattice.cell_at(at_goal)];
+    }
+    let shape = Shape::new(&Heuristic::Auto, ground.plane.steps, 1);
+    let mut chunks: Vec<_> = (grid.regions.chunks_in(lattice, reach).into_iter())
+        .map(|(min, end)| {
+            let corners = [
+                (min.x, min.y),
+                (end.x - 1, min.y),
+                (min.x, end.y - 1),
+                (end.x - 1, end.y - 1),
+            ];
+            let corners = corners.map(|(x, y)| lattice.coords_of(TilePos::new(x, y)));
+            (
+                shape.across(Bounds::around(corners.into_iter()).gap(at_goal)),
+                min,
+                end,
+            )
+        })
+        .collect();
+    chunks.sort_by_key(|&(least, ..)| least);
+    let distance = nearness(ground, goal);
+    let (mut best, mut cells) = (u64::MAX, Cells::new());
+    for (least, min, end) in chunks {
+        if least > best {
+            break;
+        }
+        for coords in between(min, end).map(|pos| lattice.coords_of(pos)) {
+            let (cell, distance) = (lattice.cell_at(coords), distance(coords));
+            if distance <= best && is_candidate(cell) {
+                if distance < core::mem::replace(&mut best, distance) {
+                    cells.clear();
+                }
+                cells.push(cell);
+            }
+        }
+    }
+    cells
+}
