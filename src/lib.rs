@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+
+pub mod grid;
+pub mod map_file;
+pub mod plugin;
+pub mod route;
+pub mod search;
+
+/// The names that most games need.
+pub mod prelude {
+    pub use crate::{
+        grid::{
+            Cost, DiagonalCost, Diagonals, Grid, GridError, Link, Movement, Profile, Terrain,
+            TileCost, Topology, UnitSize,
+        },
+        plugin::{
+            ActivePath, Arrived, FollowPath, GridState, LinkTaken, NavGrid, NavLayer, NavPassage,
+            NavProfile, Passage, PathBudget, PathFailed, PathFound, PathRequest, PathStatus,
+            Pathfinder, Priority, TileChanged, TilePathPlugin, TilePathSystems,
+        },
+        route::{Goal, Heuristic, Path, PathError, PathQuery, SearchSettings, Searcher},
+        search::{Algorithm, Guarantee, Weight},
+    };
+}

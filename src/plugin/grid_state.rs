@@ -1,0 +1,202 @@
+//! What the plugin keeps for each grid entity.
+
+use std::{
+    collections::VecDeque,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::placement::Placement;
+use crate::{
+    grid::{Grid, LandmarkSettings, Terrain, UnitSize},
+    route::{CacheSettings, CacheStats, PathCache, PathQuery, SearchSettings},
+};
+
+/// What the service of requests has done on one grid. The counts are totals since it was made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GridStats {
+    /// Units now waiting for a search, or for their path to be judged.
+    pub waiting: usize,
+    /// Answers given to units.
+    pub answered: u64,
+    /// The ticks that those answers were waited for, added up.
+    pub ticks_waited: u64,
+    /// Searches finished, of which one may answer many units.
+    pub searches: u64,
+    /// Those searches that ran backwards from a goal shared by a crowd.
+    pub crowd_searches: u64,
+    /// Nodes that the finished searches expanded.
+    pub expanded: u64,
+    /// Units whose path or failure was judged after an edit.
+    pub judged: u64,
+    /// The budget spent on requests.
+    pub search_work: u64,
+    /// The budget spent on landmarks.
+    pub upkeep_work: u64,
+    /// The two caches, for requests and for immediate queries, added up.
+    pub cache: CacheStats,
+}
+
+/// The live grid of an entity with a [`NavGrid`](super::NavGrid) or a
+/// [`NavProfile`](super::NavProfile), as of the last [`TilePathSystems::Mirror`](super::TilePathSystems).
+///
+/// All of it is derived, so it is never saved.
+#[derive(Component, Default)]
+pub struct GridState {
+    /// Kept, though empty, while the tilemaps are gone, so that its version goes on counting.
+    pub(super) grid: Option<Grid>,
+    pub(super) is_ready: bool,
+    /// Each cell's kind, row by row. Empty while every kind is 0.
+    pub(super) terrain: Vec<Terrain>,
+    /// Lowest layer first.
+    pub(super) placements: Vec<Placement>,
+    pub(super) unit_size: UnitSize,
+    pub(super) settings: SearchSettings,
+    pub(super) cache: PathCache,
+    /// Apart from the other, so that immediate queries cannot change when a request is answered.
+    immediate_cache: Mutex<PathCache>,
+    pub(super) stats: GridStats,
+    recent: VecDeque<PathQuery>,
+    wants_landmarks: bool,
+    /// Whether the game has just shown that it can spare the time to get ready.
+    pub(super) is_loading: bool,
+}
+
+impl GridState {
+    const RECENT_QUERIES: usize = 256;
+
+    /// The grid, once it has a tilemap with a size.
+    pub fn grid(&self) -> Option<&Grid> {
+        self.grid.as_ref().filter(|_| self.is_ready)
+    }
+
+    /// A cell's kind of terrain, on a [`NavGrid`](super::NavGrid).
+    pub fn terrain(&self, pos: TilePos) -> Terrain {
+        let size = self
+            .grid()
+            .map(Grid::size)
+            .filter(|size| pos.within_map_bounds(size));
+        let kind = size.and_then(|size| self.terrain.get(pos.to_index(&size)));
+        kind.copied().unwrap_or_default()
+    }
+
+    /// The centre of a tile in the world, if it is on the grid.
+    pub fn tile_to_world(&self, pos: TilePos) -> Option<Vec2> {
+        self.grid()?.cost(pos)?;
+        let covering = self
+            .placements
+            .iter()
+            .find(|placement| placement.covers(pos));
+        Some(
+            covering
+                .or(self.placements.first())?
+                .tile_to_world(pos)
+                .truncate(),
+        )
+    }
+
+    /// The tile at a point of the world. Where floors overlap it is the lowest layer's.
+    pub fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {
+        let grid = self.grid()?;
+        let mut tiles = self
+            .placements
+            .iter()
+            .filter_map(|placement| placement.world_to_tile(point));
+        tiles.find(|&pos| grid.cost(pos).is_some())
+    }
+
+    /// The centre in the world of a unit at `pos`: of its tile, or of all that a large unit covers.
+    pub fn unit_to_world(&self, pos: TilePos) -> Option<Vec2> {
+        if self.unit_size == UnitSize::ONE {
+            return self.tile_to_world(pos);
+        }
+        let centres = self
+            .unit_size
+            .tiles(self.grid()?, pos)
+            .filter_map(|pos| self.tile_to_world(pos));
+        let (sum, count) = centres.fold((Vec2::ZERO, 0.0), |(sum, count), at| {
+            (sum + at, count + 1.0)
+        });
+        (count > 0.0).then(|| sum / count)
+    }
+
+    /// The distance in the world between two neighbouring tiles, near enough.
+    pub(super) fn tile_span(&self) -> f32 {
+        self.placements.first().map_or(1.0, |placement| {
+            let pitch = Vec2::from(placement.pitch).extend(0.0);
+            placement.to_world.transform_vector3(pitch).length() / core::f32::consts::SQRT_2
+        })
+    }
+
+    /// What the service of requests has done on this grid.
+    pub fn stats(&self) -> GridStats {
+        GridStats {
+            cache: self.cache.stats() + self.immediate_cache().stats(),
+            ..self.stats
+        }
+    }
+
+    /// The queries of the last 256 requests that were looked up or searched alone, oldest first.
+    pub fn recent_queries(&self) -> impl ExactSizeIterator<Item = &PathQuery> {
+        self.recent.iter()
+    }
+
+    /// Finishes the landmark tables now, or as soon as there is a grid, whatever the budget.
+    /// It is for a loading screen: they are otherwise built over many ticks.
+    pub fn finish_landmarks(&mut self) {
+        (self.wants_landmarks, self.is_loading) = (!self.is_ready, self.is_ready);
+        if let Some(grid) = &mut self.grid {
+            grid.finish_landmarks();
+        }
+    }
+
+    pub(super) fn immediate_cache(&self) -> MutexGuard<'_, PathCache> {
+        self.immediate_cache
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `query` with the grid's settings, unless it has its own.
+    pub(super) fn settled(&self, query: &PathQuery) -> PathQuery {
+        let mut query = query.clone();
+        query.settings.get_or_insert_with(|| self.settings.clone());
+        query
+    }
+
+    pub(super) fn remember(&mut self, query: &PathQuery) {
+        if self.recent.len() == Self::RECENT_QUERIES {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(query.clone());
+    }
+
+    /// Takes `grid` as the next version, or becomes not ready.
+    pub(super) fn install(&mut self, grid: Option<Grid>) {
+        let was_ready = core::mem::replace(&mut self.is_ready, grid.is_some());
+        match (&mut self.grid, grid) {
+            (Some(old), Some(grid)) => old.replace(grid),
+            (Some(old), None) if was_ready => old.replace(Grid::default()),
+            (None, grid) => self.grid = grid,
+            (Some(_), None) => {}
+        }
+    }
+
+    pub(super) fn configure(
+        &mut self,
+        search: &SearchSettings,
+        landmarks: LandmarkSettings,
+        cache: CacheSettings,
+    ) {
+        self.settings.clone_from(search);
+        self.cache.set_settings(cache);
+        self.immediate_cache().set_settings(cache);
+        if let Some(grid) = &mut self.grid {
+            grid.set_landmark_settings(landmarks);
+        }
+        if self.wants_landmarks {
+            self.finish_landmarks();
+        }
+    }
+}

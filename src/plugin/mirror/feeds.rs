@@ -1,0 +1,109 @@
+//! Which tilemaps feed which grids, and where.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::Allow, system::SystemParam},
+    math::Affine3A,
+    prelude::*,
+};
+use bevy_ecs_tilemap::prelude::*;
+
+use crate::plugin::{
+    NavGrid, NavLayer,
+    placement::{Placement, world_affine},
+};
+
+/// One tilemap's part in a grid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Feed {
+    pub grid: Entity,
+    pub offset: UVec2,
+    /// Higher tilemaps cover lower ones.
+    pub level: f32,
+    pub size: Option<UVec2>,
+    pub map_type: Option<TilemapType>,
+}
+
+type Shape = (
+    Option<&'static TilemapSize>,
+    Option<&'static TilemapType>,
+    Option<&'static NavLayer>,
+);
+type Geometry = (
+    Option<&'static TilemapGridSize>,
+    Option<&'static TilemapTileSize>,
+    Option<&'static TilemapAnchor>,
+);
+type Node = (Option<&'static Transform>, Option<&'static ChildOf>);
+
+#[derive(SystemParam)]
+pub(in crate::plugin) struct Tilemaps<'w, 's> {
+    sized: Query<'w, 's, Entity, (With<TilemapSize>, Allow<Disabled>)>,
+    maps: Query<'w, 's, (Shape, Geometry), Allow<Disabled>>,
+    nodes: Query<'w, 's, Node, Allow<Disabled>>,
+    grids: Query<'w, 's, (), (With<NavGrid>, Allow<Disabled>)>,
+}
+
+impl Tilemaps<'_, '_> {
+    pub(super) fn with_a_size(&self) -> impl Iterator<Item = Entity> {
+        self.sized.iter()
+    }
+
+    pub(super) fn exists(&self, map: Entity) -> bool {
+        self.maps.contains(map)
+    }
+
+    pub(super) fn feed(&self, map: Entity) -> Option<Feed> {
+        let ((size, map_type, layer), _) = self.maps.get(map).ok()?;
+        let (grid, offset, level) = match layer {
+            Some(layer) => (layer.grid, layer.offset, layer.level.into()),
+            None => self
+                .grid_above(map)
+                .map(|(grid, height)| (grid, UVec2::ZERO, height))?,
+        };
+        self.grids.contains(grid).then_some(Feed {
+            grid,
+            offset,
+            level,
+            size: size.map(|&size| size.into()),
+            map_type: map_type.copied(),
+        })
+    }
+
+    /// The nearest grid at or above `map` in the hierarchy, and how far in front of it `map` is drawn.
+    fn grid_above(&self, mut entity: Entity) -> Option<(Entity, f32)> {
+        let mut height = 0.0;
+        while !self.grids.contains(entity) {
+            let (transform, parent) = self.nodes.get(entity).ok()?;
+            height += transform.map_or(0.0, |transform| transform.translation.z);
+            entity = parent?.parent();
+        }
+        Some((entity, if height.is_nan() { 0.0 } else { height }))
+    }
+
+    /// Where `map` lies. `size` and `map_type` are its grid's, for a tilemap with none of its own.
+    pub(super) fn placement(
+        &self,
+        map: Entity,
+        feed: &Feed,
+        size: UVec2,
+        map_type: TilemapType,
+    ) -> Placement {
+        let (pitch, art, anchor) = self.maps.get(map).map_or((None, None, None), |map| map.1);
+        let pitch = pitch.copied().unwrap_or(TilemapGridSize::new(1.0, 1.0));
+        let art = art
+            .copied()
+            .unwrap_or(TilemapTileSize::new(pitch.x, pitch.y));
+        let size = feed.size.unwrap_or(size);
+        let origin = anchor.map_or(Vec2::ZERO, |anchor| {
+            anchor.as_offset(&size.max(UVec2::ONE).into(), &pitch, &art, &map_type)
+        });
+        let to_world = world_affine(map, |entity| self.nodes.get(entity).ok());
+        Placement {
+            offset: feed.offset,
+            size: size.into(),
+            map_type,
+            pitch,
+            to_world: to_world * Affine3A::from_translation(origin.extend(0.0)),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Answers on the spot, from any system.
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::GridState;
+use crate::{
+    grid::Grid,
+    route::{Goal, PathError, PathQuery, PathResult, Searcher},
+};
+
+/// Answers queries at once, outside the tick's budget, on the grids as last mirrored.
+///
+/// Nothing asked here changes which paths requests get, or when.
+#[derive(SystemParam)]
+pub struct Pathfinder<'w, 's> {
+    grids: Query<'w, 's, &'static GridState>,
+    searcher: Local<'s, Searcher>,
+}
+
+impl Pathfinder<'_, '_> {
+    /// A path on `grid` from `from` to `goal`: the cheapest, unless the grid's settings say otherwise.
+    pub fn find(&mut self, grid: Entity, from: TilePos, goal: impl Into<Goal>) -> PathResult {
+        self.answer(grid, &PathQuery::new(from, goal))
+    }
+
+    /// Answers `query` on `grid`.
+    pub fn answer(&mut self, grid: Entity, query: &PathQuery) -> PathResult {
+        let state = self.grids.get(grid).map_err(|_| PathError::NoGrid)?;
+        let (grid, query) = (state.grid().ok_or(PathError::NoGrid)?, state.settled(query));
+        // The lock is not held through the search, so that other systems can search meanwhile.
+        let cached = state.immediate_cache().get(grid, &query);
+        cached.unwrap_or_else(|| {
+            let result = self.searcher.answer(grid, &query);
+            state
+                .immediate_cache()
+                .insert(grid, &query, &result, grid.version());
+            result
+        })
+    }
+
+    /// The grid of an entity, to read costs from and to ask about reach.
+    pub fn grid(&self, grid: Entity) -> Option<&Grid> {
+        self.state(grid)?.grid()
+    }
+
+    /// All that the plugin keeps for a grid.
+    pub fn state(&self, grid: Entity) -> Option<&GridState> {
+        self.grids.get(grid).ok()
+    }
+
+    /// The tile of `grid` at a point of the world, honouring the map's anchor and transform.
+    pub fn world_to_tile(&self, grid: Entity, point: Vec2) -> Option<TilePos> {
+        self.state(grid)?.world_to_tile(point)
+    }
+
+    /// The centre in the world of a tile of `grid`, honouring the map's anchor and transform.
+    pub fn tile_to_world(&self, grid: Entity, pos: TilePos) -> Option<Vec2> {
+        self.state(grid)?.tile_to_world(pos)
+    }
+}

@@ -1,0 +1,77 @@
+//! Where a grid's tiles are in the world.
+
+use bevy::{math::Affine3A, prelude::*};
+use bevy_ecs_tilemap::prelude::*;
+
+/// One tilemap's place on its grid and in the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Placement {
+    pub offset: UVec2,
+    pub size: TilemapSize,
+    pub map_type: TilemapType,
+    pub pitch: TilemapGridSize,
+    /// From the tilemap's plane, with the centre of its tile (0, 0) as origin, to the world.
+    pub to_world: Affine3A,
+}
+
+impl Placement {
+    pub fn covers(&self, pos: TilePos) -> bool {
+        let local = UVec2::from(pos).wrapping_sub(self.offset);
+        local.cmplt(self.size.into()).all()
+    }
+
+    pub fn tile_to_world(&self, pos: TilePos) -> Vec3 {
+        let centre = |pos: TilePos| {
+            let (size, art) = (TilemapSize::new(1, 1), TilemapTileSize::new(1.0, 1.0));
+            pos.center_in_world(
+                &size,
+                &self.pitch,
+                &art,
+                &self.map_type,
+                &TilemapAnchor::None,
+            )
+        };
+        let local = centre(pos) - centre(self.offset.into());
+        self.to_world.transform_point3(local.extend(0.0))
+    }
+
+    pub fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {
+        let on_plane = point.extend(self.to_world.translation.z);
+        let local = self
+            .to_world
+            .inverse()
+            .transform_point3(on_plane)
+            .truncate();
+        // The tilemap's arithmetic overflows far beyond any grid, and reads NaN as tile (0, 0).
+        let is_sane = (local / Vec2::from(self.pitch))
+            .abs()
+            .cmplt(Vec2::splat(1e8))
+            .all();
+        if !is_sane || self.size.x == 0 || self.size.y == 0 {
+            return None;
+        }
+        let art = TilemapTileSize::new(1.0, 1.0);
+        let pos = TilePos::from_world_pos(
+            &local,
+            &self.size,
+            &self.pitch,
+            &art,
+            &self.map_type,
+            &TilemapAnchor::None,
+        )?;
+        Some((UVec2::from(pos) + self.offset).into())
+    }
+}
+
+/// An entity's transform to the world as of now. `GlobalTransform` is a frame behind, and is never
+/// updated without Bevy's `TransformPlugin`.
+pub(super) fn world_affine<'a>(
+    entity: Entity,
+    node: impl Fn(Entity) -> Option<(Option<&'a Transform>, Option<&'a ChildOf>)>,
+) -> Affine3A {
+    core::iter::successors(node(entity), |&(_, parent)| node(parent?.parent()))
+        .filter_map(|(transform, _)| transform)
+        .fold(Affine3A::IDENTITY, |below, transform| {
+            transform.compute_affine() * below
+        })
+}

@@ -1,0 +1,138 @@
+//! What a unit asks for, and what it is told.
+
+use bevy::{
+    ecs::{lifecycle::HookContext, world::DeferredWorld},
+    prelude::*,
+};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::ActivePath;
+use crate::route::{Goal, Path, PathError, PathQuery};
+
+/// Asks for a path, and for a new one whenever an edit calls for it, until the unit arrives.
+///
+/// The unit gets an [`ActivePath`], a [`PathStatus`] and the events [`PathFound`], [`PathFailed`]
+/// and [`Arrived`]. Replacing, changing or removing the request cancels what it was doing.
+///
+/// The plugin keeps `from` at the unit's tile as it walks, so to send a unit somewhere else it is
+/// enough to write `request.goal`.
+#[derive(Component, Clone, Debug, PartialEq, Deref, DerefMut, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[require(PathStatus)]
+#[component(on_insert = begin, on_remove = end)]
+pub struct PathRequest {
+    /// The entity with the [`NavGrid`](super::NavGrid) or [`NavProfile`](super::NavProfile).
+    #[entities]
+    pub grid: Entity,
+    /// Where from, where to and how.
+    #[deref]
+    pub query: PathQuery,
+    /// How soon it is served when the budget is short.
+    pub priority: Priority,
+}
+
+impl PathRequest {
+    /// Asks for the cheapest path on `grid` from `from` to `goal`.
+    pub fn new(grid: Entity, from: TilePos, goal: impl Into<Goal>) -> Self {
+        Self::from_query(grid, PathQuery::new(from, goal))
+    }
+
+    /// Asks `query`, with its own settings, limits and rules, of `grid`.
+    pub fn from_query(grid: Entity, query: PathQuery) -> Self {
+        Self {
+            grid,
+            query,
+            priority: Priority::default(),
+        }
+    }
+
+    /// The same request with another priority.
+    pub fn with_priority(self, priority: Priority) -> Self {
+        Self { priority, ..self }
+    }
+}
+
+/// How soon a request is served when the budget is short. Each level is served eight times as often
+/// as the one below, and none starves. A unit whose path is broken goes up a level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+#[reflect(Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Priority {
+    /// For background errands.
+    Low,
+    /// The default.
+    #[default]
+    Normal,
+    /// For the player's own orders.
+    High,
+}
+
+/// Where a unit's [`PathRequest`] stands. It is derived, so it is never saved.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PathStatus {
+    /// It has no path yet, or its path is broken and a new one is on the way.
+    #[default]
+    Waiting,
+    /// It has a path.
+    Walking,
+    /// There is no path. The request stands, and is tried again when a way may have opened.
+    Failed(PathError),
+    /// It has reached the end of its path.
+    Arrived,
+}
+
+/// A unit got a path: its first, or a better one after an edit.
+#[derive(EntityEvent, Clone, Debug)]
+pub struct PathFound {
+    /// The unit.
+    pub entity: Entity,
+    /// The path.
+    pub path: Path,
+}
+
+/// A unit has no path. It is not told again until the reason changes.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+pub struct PathFailed {
+    /// The unit.
+    pub entity: Entity,
+    /// Why.
+    pub error: PathError,
+}
+
+/// A unit reached the end of its path.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+pub struct Arrived {
+    /// The unit.
+    pub entity: Entity,
+    /// Where it stands.
+    pub tile: TilePos,
+    /// Whether that is short of a [`Goal::Near`]. It then goes on if a way opens.
+    pub is_partial: bool,
+}
+
+// These act at once, so that no system sees a new request beside the old one's answer.
+fn begin(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut status) = world.get_mut::<PathStatus>(context.entity) {
+        status.set_if_neq(PathStatus::Waiting);
+    }
+    if world.entity(context.entity).contains::<ActivePath>() {
+        world
+            .commands()
+            .entity(context.entity)
+            .try_remove::<ActivePath>();
+    }
+}
+
+fn end(mut world: DeferredWorld, context: HookContext) {
+    world
+        .commands()
+        .entity(context.entity)
+        .queue_silenced(|mut unit: EntityWorldMut| {
+            if !unit.contains::<PathRequest>() {
+                unit.remove::<(ActivePath, PathStatus)>();
+            }
+        });
+}

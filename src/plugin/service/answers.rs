@@ -1,0 +1,327 @@
+//! Reading a unit's question, and handing it an answer.
+
+use bevy::{
+    ecs::{change_detection::Tick, entity_disabling::Disabled, query::Allow, system::SystemParam},
+    math::URect,
+    prelude::*,
+};
+
+use super::{
+    Slot, Ticket,
+    queue::Lane,
+    roster::{Roster, Unit},
+};
+use crate::{
+    grid::{Cost, Grid, GridVersion, STEP},
+    plugin::{ActivePath, FollowPath, GridState, PathFailed, PathFound, PathRequest, PathStatus},
+    route::{
+        Goal, InWall, Path, PathError, PathQuery, PathResult, Verdict, is_intact, judge,
+        still_fails,
+    },
+};
+
+type UnitData = (
+    &'static mut PathRequest,
+    &'static mut PathStatus,
+    Option<&'static mut ActivePath>,
+    Has<FollowPath>,
+);
+
+/// The components of the units with requests.
+#[derive(SystemParam)]
+pub(in crate::plugin) struct Units<'w, 's> {
+    units: Query<'w, 's, UnitData, Allow<Disabled>>,
+    commands: Commands<'w, 's>,
+}
+
+/// One grid's service: its state, its roster and its units' components.
+pub(super) struct Clerk<'a, 'w, 's> {
+    pub state: &'a mut GridState,
+    pub roster: &'a mut Roster,
+    pub units: &'a mut Units<'w, 's>,
+}
+
+const EVERYWHERE: URect = URect {
+    min: UVec2::ZERO,
+    max: UVec2::MAX,
+};
+
+impl Clerk<'_, '_, '_> {
+    /// What a unit asks, from where it now is.
+    pub fn query(&self, slot: Slot) -> Option<PathQuery> {
+        let (request, _, active, follows) =
+            self.units.units.get(self.roster.get(slot)?.entity).ok()?;
+        let mut query = self.state.settled(request);
+        if let Some(active) = active {
+            query.from = active.tile();
+        }
+        if active.is_some() || follows {
+            query.in_wall = InWall::StepOut;
+        }
+        Some(query)
+    }
+
+    /// Judges a unit's path or failure, and queues it for a search if that is in doubt.
+    pub fn review(&mut self, slot: Slot) -> Option<()> {
+        let (query, grid) = (self.query(slot)?, self.state.grid.as_ref()?);
+        let &Unit {
+            entity,
+            priority,
+            judged,
+            ..
+        } = self.roster.get(slot)?;
+        let (_, mut status, active, _) = self.units.units.get_mut(entity).ok()?;
+        self.state.stats.judged += 1;
+        let lane = match (active, *status) {
+            (Some(active), _) if has_ended(&active) => {
+                self.roster.unlist(slot);
+                None
+            }
+            (Some(mut active), _) => {
+                match judge(grid, &query, &active.path, active.index, judged) {
+                    Verdict::Sound => {
+                        active
+                            .bypass_change_detection()
+                            .path
+                            .restamp(grid.version());
+                        None
+                    }
+                    Verdict::Doubtful => Some(Lane::Shortcut),
+                    Verdict::Blocked(index) => {
+                        active.barred_from = active.barred_from.min(index);
+                        status.set_if_neq(PathStatus::Waiting);
+                        Some(Lane::urgent(priority))
+                    }
+                }
+            }
+            (None, PathStatus::Failed(error)) => {
+                (!still_fails(grid, &query, error, judged)).then_some(Lane::of(priority))
+            }
+            (None, _) => None,
+        };
+        match lane {
+            Some(lane) => self.roster.enqueue(slot, lane),
+            None => self.roster.get_mut(slot)?.judged = grid.version(),
+        }
+        Some(())
+    }
+
+    /// Lists a unit again, after the grid has been made anew.
+    pub fn relist(&mut self, slot: Slot) -> Option<()> {
+        let (request, status, active, _) =
+            self.units.units.get(self.roster.get(slot)?.entity).ok()?;
+        match (active, status) {
+            (Some(active), _) => {
+                let watched = watched(self.state.grid.as_ref()?, &request.goal, active);
+                self.roster.list(slot, active.remaining(), watched);
+            }
+            (None, PathStatus::Failed(_)) => self.roster.list(slot, &[], EVERYWHERE),
+            (None, _) => {}
+        }
+        Some(())
+    }
+
+    /// Ends the wait of `ticket` with `result`, the answer on `version`. That may be some ticks old,
+    /// and `None` if the unit has left the ground that the search covered.
+    pub fn answer(
+        &mut self,
+        ticket: Ticket,
+        result: Option<&PathResult>,
+        version: GridVersion,
+    ) -> Option<()> {
+        let since = self.roster.holder(ticket)?.since;
+        self.roster.end_wait(ticket.slot);
+        self.state.stats.answered += 1;
+        self.state.stats.ticks_waited += self.roster.tick - since;
+        let query = self.query(ticket.slot)?;
+        match result {
+            Some(Ok(path)) => self.give_path(ticket.slot, &query, path, version),
+            Some(&Err(error)) => self.give_failure(ticket.slot, &query, error, version),
+            None => self.ask_again(ticket.slot),
+        }
+    }
+
+    /// Searches again, with the unit standing still so that it cannot outwalk the answer twice.
+    fn ask_again(&mut self, slot: Slot) -> Option<()> {
+        let unit = self.roster.get_mut(slot)?;
+        unit.has_missed = true;
+        let lane = Lane::urgent(unit.priority);
+        if let (_, _, Some(mut active), _) = self.units.units.get_mut(unit.entity).ok()? {
+            if has_ended(&active) {
+                return Some(());
+            }
+            active.barred_from = active.index + 1;
+        }
+        self.roster.enqueue(slot, lane);
+        Some(())
+    }
+
+    fn give_path(
+        &mut self,
+        slot: Slot,
+        query: &PathQuery,
+        path: &Path,
+        version: GridVersion,
+    ) -> Option<()> {
+        let grid = self.state.grid.as_ref()?;
+        let Some(index) = path.tiles().iter().position(|&tile| tile == query.from) else {
+            return self.ask_again(slot);
+        };
+        let verdict = judge(grid, query, path, index, version);
+        let unit = self.roster.get_mut(slot)?;
+        // A second broken answer is walked as far as it goes, so that no run of edits can starve it.
+        if matches!(verdict, Verdict::Blocked(_)) && !unit.has_missed {
+            return self.ask_again(slot);
+        }
+        let mut new = ActivePath::new(path.clone(), index);
+        let (entity, priority) = (unit.entity, unit.priority);
+        let (mut request, mut status, old, _) = self.units.units.get_mut(entity).ok()?;
+        if old.as_ref().is_some_and(|old| has_ended(old)) {
+            return Some(());
+        }
+        let kept = old.filter(|old| {
+            old.remaining_cost() <= new.remaining_cost()
+                && old.path.end() == path.end()
+                && is_intact(grid, query, &old.path, old.index)
+        });
+        unit.has_missed = false;
+        unit.judged = if verdict == Verdict::Sound {
+            grid.version()
+        } else {
+            version
+        };
+        new.path.restamp(unit.judged);
+        match verdict {
+            Verdict::Sound => {}
+            Verdict::Doubtful => self.roster.enqueue(slot, Lane::Shortcut),
+            Verdict::Blocked(index) => {
+                new.barred_from = index;
+                self.roster.enqueue(slot, Lane::urgent(priority));
+            }
+        }
+        if let Some(mut kept) = kept {
+            kept.path.restamp(new.path.version());
+            resume(&mut kept, &mut status);
+        } else {
+            request.bypass_change_detection().from = query.from;
+            self.roster
+                .list(slot, new.remaining(), watched(grid, &query.goal, &new));
+            announce(
+                &mut self.units.commands,
+                entity,
+                request.last_changed(),
+                Ok(new),
+            );
+        }
+        Some(())
+    }
+
+    fn give_failure(
+        &mut self,
+        slot: Slot,
+        query: &PathQuery,
+        error: PathError,
+        version: GridVersion,
+    ) -> Option<()> {
+        let grid = self.state.grid.as_ref()?;
+        let is_current = still_fails(grid, query, error, version);
+        let unit = self.roster.get_mut(slot)?;
+        if !is_current && !unit.has_missed {
+            return self.ask_again(slot);
+        }
+        (unit.has_missed, unit.judged) = (false, grid.version());
+        let (entity, priority) = (unit.entity, unit.priority);
+        let (mut request, mut status, old, _) = self.units.units.get_mut(entity).ok()?;
+        if let Some(mut old) = old {
+            let gave_up = matches!(error, PathError::NodeLimit | PathError::DepthLimit);
+            if has_ended(&old) || (gave_up && is_intact(grid, query, &old.path, old.index)) {
+                resume(&mut old, &mut status);
+                return Some(());
+            }
+            let request = request.bypass_change_detection();
+            (request.from, request.in_wall) = (query.from, query.in_wall);
+        }
+        self.roster.list(slot, &[], EVERYWHERE);
+        if !is_current {
+            self.roster.enqueue(slot, Lane::of(priority));
+        }
+        if *status != PathStatus::Failed(error) {
+            announce(
+                &mut self.units.commands,
+                entity,
+                request.last_changed(),
+                Err(error),
+            );
+        }
+        Some(())
+    }
+}
+
+/// Whether the unit has nowhere left to go, whatever the grid does.
+fn has_ended(active: &ActivePath) -> bool {
+    active.is_finished() && !active.path.is_partial()
+}
+
+/// Lets a unit go on along the path that it has.
+fn resume(active: &mut ActivePath, status: &mut Mut<PathStatus>) {
+    active.barred_from = active.path.tiles().len();
+    if **status == PathStatus::Waiting {
+        **status = PathStatus::Walking;
+    }
+}
+
+/// The tiles that a cheaper path could pass, were they all to cost 1.
+fn watched(grid: &Grid, goal: &Goal, active: &ActivePath) -> URect {
+    let Cost(cost) = active.remaining_cost();
+    let steps = u32::try_from(cost / STEP + 1).unwrap_or(u32::MAX);
+    let reach = steps.saturating_mul(grid.plane.lattice.step_reach());
+    let start = UVec2::from(active.tile());
+    let (centre, radius) = match goal {
+        Goal::Near(_) if active.path.is_partial() => return EVERYWHERE,
+        Goal::Tile(_) | Goal::Near(_) => {
+            ((start + UVec2::from(active.path.end())) / 2, reach / 2 + 1)
+        }
+        _ => (start, reach),
+    };
+    URect {
+        min: centre.saturating_sub(UVec2::splat(radius)),
+        max: centre.saturating_add(UVec2::splat(radius)),
+    }
+}
+
+/// Gives a unit its answer and tells its observers, unless an earlier observer has meanwhile
+/// changed its request, which was last changed at `asked`.
+pub(super) fn announce(
+    commands: &mut Commands,
+    entity: Entity,
+    asked: Tick,
+    answer: Result<ActivePath, PathError>,
+) {
+    commands.queue(move |world: &mut World| {
+        let Ok(mut unit) = world.get_entity_mut(entity) else {
+            return;
+        };
+        if unit
+            .get_change_ticks::<PathRequest>()
+            .is_none_or(|ticks| ticks.changed != asked)
+        {
+            return;
+        }
+        if let Some(mut status) = unit.get_mut::<PathStatus>() {
+            *status = answer
+                .as_ref()
+                .map_or_else(|&error| PathStatus::Failed(error), |_| PathStatus::Walking);
+        }
+        match answer {
+            Ok(active) => {
+                let path = active.path.clone();
+                unit.insert(active);
+                world.trigger(PathFound { entity, path });
+            }
+            Err(error) => {
+                unit.remove::<ActivePath>();
+                world.trigger(PathFailed { entity, error });
+            }
+        }
+    });
+}

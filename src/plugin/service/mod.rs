@@ -1,0 +1,215 @@
+//! Serving requests, and keeping landmarks up, within one budget a tick.
+//!
+//! Everything here is counted in nodes and never in time, so it runs the same on every machine.
+
+mod answers;
+mod batch;
+mod intake;
+mod long;
+mod queue;
+mod review;
+mod roster;
+mod turns;
+mod zones;
+
+use std::collections::VecDeque;
+
+use bevy::prelude::*;
+
+use answers::{Clerk, Units};
+use batch::Searchers;
+pub(super) use intake::take_requests;
+use long::{LongSearch, Party};
+pub(super) use review::judge_paths;
+use roster::{Roster, Slot, Ticket};
+
+use super::GridState;
+use crate::grid::{Grid, GridVersion, InUse};
+
+/// How much work the plugin does each tick, over all grids. What does not fit waits for the next.
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Resource, Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+pub struct PathBudget {
+    /// Node expansions, or other work of the same size. The default is 32,768; 0 pauses the service.
+    pub nodes_per_tick: u32,
+}
+
+impl PathBudget {
+    /// As much as there is to do.
+    pub const UNLIMITED: Self = Self::new(u32::MAX);
+
+    /// A budget of so many nodes a tick.
+    pub const fn new(nodes_per_tick: u32) -> Self {
+        Self { nodes_per_tick }
+    }
+}
+
+impl Default for PathBudget {
+    fn default() -> Self {
+        Self::new(32_768)
+    }
+}
+
+/// One grid's requests, and the work under way for them.
+#[derive(Component, Default)]
+pub(super) struct Desk {
+    roster: Roster,
+    schedule: Schedule,
+    /// The version up to which edits have been matched with units.
+    judged: Option<GridVersion>,
+}
+
+#[derive(Default)]
+struct Schedule {
+    long: Option<LongSearch>,
+    /// Searches too long for a tick, waiting for the one that is under way.
+    parked: VecDeque<Party>,
+    /// What the queue was given on this tick.
+    queue_share: u64,
+    /// Work that landmark repairs have earned, and not yet done.
+    upkeep_credit: u64,
+    /// Running means of the work and the span of searches.
+    mean_work: u64,
+    mean_span: u64,
+}
+
+pub(super) fn serve_requests(
+    budget: Res<PathBudget>,
+    mut grids: Query<(&mut GridState, &mut Desk)>,
+    mut units: Units,
+    mut searchers: Local<Searchers>,
+    mut first: Local<usize>,
+) {
+    let whole = u64::from(budget.nodes_per_tick);
+    let mut busy = Vec::new();
+    for (mut state, mut desk) in &mut grids {
+        desk.roster.tick += 1;
+        if core::mem::take(&mut state.is_loading)
+            && let Some(grid) = state.grid()
+        {
+            searchers.reserve(grid);
+        }
+        state.stats.waiting = desk.roster.waiting();
+        let has_work = |grid: &Grid| {
+            state.stats.waiting > 0 || desk.schedule.long.is_some() || grid.landmarks.has_work()
+        };
+        if state.grid().is_some_and(has_work) {
+            busy.push((state, desk));
+        }
+    }
+    // Each busy grid gets an equal share and passes on what it leaves. They take turns to go
+    // first, but those with no requests go before all, as they leave the most.
+    *first = first.wrapping_add(1);
+    let count = busy.len();
+    busy.rotate_left(*first % count.max(1));
+    busy.sort_by_key(|(state, _)| state.stats.waiting > 0);
+    let mut left = whole;
+    for (served, (state, desk)) in busy.iter_mut().enumerate() {
+        let Desk {
+            roster, schedule, ..
+        } = &mut **desk;
+        let share = match roster.waiting() {
+            0 => left / (count - served) as u64,
+            _ => left.div_ceil((count - served) as u64),
+        };
+        let mut clerk = Clerk {
+            state,
+            roster,
+            units: &mut units,
+        };
+        left -= schedule.tick(&mut clerk, &mut searchers, share);
+        clerk.state.stats.waiting = clerk.roster.waiting();
+    }
+}
+
+impl Schedule {
+    /// Spends up to `share` on one grid, and returns what it spent.
+    fn tick(&mut self, clerk: &mut Clerk, searchers: &mut Searchers, share: u64) -> u64 {
+        // The odd node goes each way in turn.
+        let half = |nodes: u64, clerk: &Clerk| (nodes + clerk.roster.tick % 2) / 2;
+        let is_busy = clerk.roster.waiting() > 0;
+        let most_upkeep = if is_busy { half(share, clerk) } else { share };
+        let mut upkeep = self.keep_up(clerk.state, most_upkeep);
+
+        // A long search leaves half to the queue.
+        let left = share - upkeep;
+        let reserved = if clerk.roster.has_queue() {
+            half(left, clerk)
+        } else {
+            0
+        };
+        let (mut budget, was_long) = (left - reserved, self.long.is_some());
+        self.go_on(clerk, searchers, &mut budget);
+        budget += reserved;
+        if was_long && self.long.is_none() {
+            let spent = self.keep_up(clerk.state, (most_upkeep - upkeep).min(budget / 2));
+            (upkeep, budget) = (upkeep + spent, budget - spent);
+        }
+        self.unpark(clerk, searchers);
+        self.queue_share = budget;
+        loop {
+            self.serve_queue(clerk, searchers, &mut budget);
+            self.unpark(clerk, searchers);
+            if budget == 0 || self.long.is_none() {
+                break;
+            }
+            self.go_on(clerk, searchers, &mut budget);
+        }
+        let searched = share - budget - upkeep;
+        // Repairs are paid for by the searches that they speed up, and by a trickle when idle.
+        self.upkeep_credit =
+            (self.upkeep_credit + searched / 8 + share.div_ceil(64)).min(8 * share);
+        clerk.state.stats.search_work += searched;
+        clerk.state.stats.upkeep_work += upkeep;
+        searched + upkeep
+    }
+
+    fn go_on(&mut self, clerk: &mut Clerk, searchers: &mut Searchers, budget: &mut u64) {
+        self.long = self
+            .long
+            .take()
+            .and_then(|long| long.go_on(clerk, searchers, budget));
+    }
+
+    fn unpark(&mut self, clerk: &mut Clerk, searchers: &mut Searchers) {
+        while self.long.is_none()
+            && let Some(party) = self.parked.pop_front()
+        {
+            self.long = LongSearch::begin(party, clerk, searchers);
+        }
+    }
+
+    fn keep_up(&mut self, state: &mut GridState, most: u64) -> u64 {
+        let Some(grid) = &mut state.grid else {
+            return 0;
+        };
+        // A long search reads the tables that were in use when it began.
+        let in_use = if self.long.is_some() {
+            InUse::Leave
+        } else {
+            InUse::Take
+        };
+        if grid.landmarks.is_building() {
+            return grid.keep_up(most, in_use);
+        }
+        let spent = grid.keep_up(most.min(self.upkeep_credit), in_use);
+        self.upkeep_credit -= spent;
+        spent
+    }
+
+    fn note_search(&mut self, span: u64, work: u64) {
+        self.mean_work = self.mean_work - self.mean_work / 16 + work;
+        self.mean_span = self.mean_span - self.mean_span / 16 + span;
+    }
+
+    /// The work that a search is expected to do for each step between its ends.
+    fn work_a_step(&self) -> u64 {
+        (self.mean_work + 256).div_ceil(self.mean_span + 16)
+    }
+}

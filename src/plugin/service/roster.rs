@@ -1,0 +1,246 @@
+//! The units that have a request on one grid, and what each is waiting for.
+
+use std::collections::BTreeSet;
+
+use bevy::{math::URect, prelude::*};
+use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
+
+use super::{
+    queue::{Lane, Queue, Turn},
+    zones::{Listing, Zones},
+};
+use crate::{grid::GridVersion, plugin::Priority};
+
+/// A unit's place in its grid's roster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::plugin) struct Slot(pub(super) u32);
+
+/// One wait of one unit. It goes void when the wait ends or is cancelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ticket {
+    serial: u64,
+    pub slot: Slot,
+}
+
+/// A hash of a goal.
+pub(super) type GoalKey = u64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Wait {
+    Queued(Lane),
+    /// A search that outlasts the tick is under way for it, or is next in line.
+    Searching,
+}
+
+#[derive(Debug)]
+pub(super) struct Unit {
+    pub entity: Entity,
+    pub priority: Priority,
+    pub goal: GoalKey,
+    /// The last version on which its answer is known to have been sound.
+    pub judged: GridVersion,
+    /// Whether its last answer came too late to be of use.
+    pub has_missed: bool,
+    pub wait: Option<(Wait, Ticket)>,
+    /// The tick on which its wait began.
+    pub since: u64,
+    listing: Listing,
+}
+
+#[derive(Default)]
+pub(super) struct Roster {
+    units: Vec<Option<Unit>>,
+    vacant: Vec<Slot>,
+    queue: Queue,
+    /// The units queued for a search that have not yet been weighed as a crowd.
+    by_goal: BTreeSet<(GoalKey, Slot)>,
+    pub zones: Zones,
+    serial: u64,
+    pub tick: u64,
+    waiting: usize,
+}
+
+impl Roster {
+    pub fn enrol(&mut self, entity: Entity, priority: Priority, goal: GoalKey) -> Slot {
+        let slot = self.vacant.pop().unwrap_or_else(|| {
+            self.units.push(None);
+            Slot(self.units.len() as u32 - 1)
+        });
+        self.units[slot.0 as usize] = Some(Unit {
+            entity,
+            priority,
+            goal,
+            judged: GridVersion::default(),
+            has_missed: false,
+            wait: None,
+            since: self.tick,
+            listing: Listing::default(),
+        });
+        self.enqueue(slot, Lane::of(priority));
+        slot
+    }
+
+    /// Gives a unit a new request. One that is still queued keeps its place, so that asking again
+    /// on every tick cannot starve it.
+    pub fn renew(&mut self, slot: Slot, priority: Priority, goal: GoalKey) {
+        self.unlist(slot);
+        let lane = Lane::of(priority);
+        let Some(unit) = self.get_mut(slot) else {
+            return;
+        };
+        let old_goal = core::mem::replace(&mut unit.goal, goal);
+        (unit.priority, unit.has_missed) = (priority, false);
+        let keeps_place = matches!(unit.wait, Some((Wait::Queued(queued), _)) if queued == lane);
+        self.by_goal.remove(&(old_goal, slot));
+        if keeps_place {
+            self.by_goal.insert((goal, slot));
+        } else {
+            self.end_wait(slot);
+            self.enqueue(slot, lane);
+        }
+    }
+
+    pub fn dismiss(&mut self, slot: Slot) {
+        self.end_wait(slot);
+        self.unlist(slot);
+        if self
+            .units
+            .get_mut(slot.0 as usize)
+            .and_then(Option::take)
+            .is_some()
+        {
+            self.vacant.push(slot);
+        }
+    }
+
+    pub fn get(&self, slot: Slot) -> Option<&Unit> {
+        self.units.get(slot.0 as usize)?.as_ref()
+    }
+
+    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut Unit> {
+        self.units.get_mut(slot.0 as usize)?.as_mut()
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
+        (0..self.units.len() as u32).map(Slot)
+    }
+
+    /// The unit that holds `ticket`, unless that is void.
+    pub fn holder(&self, ticket: Ticket) -> Option<&Unit> {
+        self.get(ticket.slot)
+            .filter(|unit| unit.wait.is_some_and(|wait| wait.1 == ticket))
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.waiting
+    }
+
+    pub fn has_queue(&self) -> bool {
+        self.waiting > 0 && self.queue.len() > 0
+    }
+
+    /// Queues a unit in `lane`, unless it already waits for as much or more.
+    pub fn enqueue(&mut self, slot: Slot, lane: Lane) {
+        let Some(unit) = self.get(slot) else { return };
+        let is_covered = match unit.wait {
+            None => false,
+            Some((Wait::Queued(Lane::Review), _)) => lane == Lane::Review,
+            Some((Wait::Queued(queued), _)) => lane == Lane::Review || queued <= lane,
+            Some((Wait::Searching, _)) => true,
+        };
+        if is_covered {
+            return;
+        }
+        if lane != Lane::Review {
+            self.by_goal.insert((unit.goal, slot));
+        }
+        if let Some(ticket) = self.begin_wait(slot, Wait::Queued(lane)) {
+            self.queue.push(lane, ticket);
+        }
+        // Void turns must not pile up behind a queue that is not moving.
+        if self.queue.len() > 2 * self.waiting + 64 {
+            let mut queue = core::mem::take(&mut self.queue);
+            queue.retain(|ticket| self.holder(ticket).is_some());
+            self.queue = queue;
+        }
+    }
+
+    /// Takes a unit out of the queue, for a search that outlasts the tick.
+    pub fn begin_search(&mut self, slot: Slot) -> Option<Ticket> {
+        self.by_goal.remove(&(self.get(slot)?.goal, slot));
+        self.begin_wait(slot, Wait::Searching)
+    }
+
+    fn begin_wait(&mut self, slot: Slot, wait: Wait) -> Option<Ticket> {
+        self.serial += 1;
+        let (serial, tick) = (self.serial, self.tick);
+        let ticket = Ticket { serial, slot };
+        let unit = self.get_mut(slot)?;
+        if unit.wait.replace((wait, ticket)).is_none() {
+            unit.since = tick;
+            self.waiting += 1;
+        }
+        Some(ticket)
+    }
+
+    pub fn end_wait(&mut self, slot: Slot) {
+        if let Some(unit) = self.get_mut(slot)
+            && unit.wait.take().is_some()
+        {
+            let goal = unit.goal;
+            self.by_goal.remove(&(goal, slot));
+            self.waiting -= 1;
+        }
+    }
+
+    /// The next turn that is not void, and its lane.
+    pub fn next_turn(&mut self) -> Option<(Turn, Lane)> {
+        loop {
+            let turn = self.queue.pop()?;
+            if let Some((Wait::Queued(lane), _)) =
+                self.holder(turn.ticket).and_then(|unit| unit.wait)
+            {
+                return Some((turn, lane));
+            }
+        }
+    }
+
+    pub fn put_back(&mut self, turn: Turn) {
+        self.queue.put_back(turn);
+    }
+
+    /// The queued units with the goal of the unit in `slot`, if there are at least `least`.
+    /// They are not given again.
+    pub fn take_fellows(&mut self, slot: Slot, least: usize) -> Option<Vec<Slot>> {
+        let goal = self.get(slot)?.goal;
+        let range = (goal, Slot(0))..=(goal, Slot(u32::MAX));
+        self.by_goal.range(range.clone()).nth(least - 1)?;
+        Some(
+            self.by_goal
+                .extract_if(range, |_| true)
+                .map(|(_, slot)| slot)
+                .collect(),
+        )
+    }
+
+    /// Has edits on `tiles`, and cheaper tiles within `watched`, find the unit.
+    pub fn list(&mut self, slot: Slot, tiles: &[TilePos], watched: URect) {
+        self.unlist(slot);
+        if let Some(Some(unit)) = self.units.get_mut(slot.0 as usize) {
+            unit.listing = self.zones.list(slot, tiles, watched);
+        }
+    }
+
+    pub fn unlist(&mut self, slot: Slot) {
+        if let Some(Some(unit)) = self.units.get_mut(slot.0 as usize) {
+            self.zones.unlist(slot, &core::mem::take(&mut unit.listing));
+        }
+    }
+
+    /// Cuts the zones for a grid of another size. Every unit must then be listed again.
+    pub fn fit_zones(&mut self, size: TilemapSize) {
+        if self.zones.size != size {
+            self.zones = Zones::new(size);
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Serving the queue: from the cache, by a search shared with others, or by one's own.
+
+use bevy::platform::collections::HashMap;
+use smallvec::SmallVec;
+
+use super::{
+    Schedule, Slot, Ticket,
+    answers::Clerk,
+    batch::{Finished, Progress, Searchers},
+    long::{LongSearch, Party},
+    queue::{Lane, Turn},
+};
+use crate::{
+    grid::{Grid, GridVersion},
+    route::{CrowdSearch, PathQuery, PathResult},
+};
+
+/// Fewer units than this never share a backward search.
+const SMALLEST_CROWD: usize = 8;
+/// The work, in nodes, of judging one unit.
+const REVIEW: u64 = 24;
+
+/// The work, in nodes, of handing one unit `result`.
+pub(super) fn handling(result: Option<&PathResult>) -> u64 {
+    let steps = result
+        .and_then(|result| result.as_ref().ok())
+        .map_or(0, |path| path.steps());
+    24 + steps as u64 / 16
+}
+
+/// The distinct queries that need a search, in order, with the turns of those who ask each.
+#[derive(Default)]
+struct Jobs {
+    queries: Vec<PathQuery>,
+    turns: Vec<SmallVec<[Turn; 1]>>,
+    by_query: HashMap<PathQuery, usize>,
+    expected: u64,
+}
+
+/// Roughly how many steps `query` is.
+fn span(grid: &Grid, query: &PathQuery) -> u64 {
+    let goal = query.goal.tiles().first();
+    u64::from(
+        goal.and_then(|&goal| grid.distance(query.from, goal))
+            .unwrap_or(0),
+    ) + 1
+}
+
+impl Schedule {
+    /// Serves turns until the budget or the queue runs out, or a search has to go on next tick.
+    pub(super) fn serve_queue(
+        &mut self,
+        clerk: &mut Clerk,
+        searchers: &mut Searchers,
+        budget: &mut u64,
+    ) {
+        while *budget > 0 && clerk.roster.has_queue() {
+            let jobs = self.gather(clerk, budget);
+            self.search(jobs, clerk, searchers, budget);
+            if self.long.is_none() && !self.parked.is_empty() {
+                return;
+            }
+        }
+    }
+
+    /// Takes turns, answering those that need no search, until the rest should use up the budget.
+    fn gather(&mut self, clerk: &mut Clerk, budget: &mut u64) -> Jobs {
+        let mut jobs = Jobs::default();
+        while jobs.expected.div_ceil(2) < *budget
+            && let Some((turn, lane)) = clerk.roster.next_turn()
+        {
+            let slot = turn.ticket.slot;
+            // Later turns must leave something for the searches that came before them.
+            let least = u64::from(!jobs.queries.is_empty());
+            let query = clerk.query(slot).filter(|_| lane != Lane::Review);
+            let Some((query, grid)) = query.zip(clerk.state.grid.as_ref()) else {
+                clerk.roster.end_wait(slot);
+                clerk.review(slot);
+                *budget = budget.saturating_sub(REVIEW).max(least);
+                continue;
+            };
+            let (version, span) = (grid.version(), span(grid, &query));
+            if let Some(&job) = jobs.by_query.get(&query) {
+                jobs.turns[job].push(turn);
+                jobs.expected += handling(None);
+            } else if let Some(result) = clerk.state.cache.get(grid, &query) {
+                *budget = budget.saturating_sub(handling(Some(&result))).max(least);
+                clerk.state.remember(&query);
+                clerk.answer(turn.ticket, Some(&result), version);
+            } else if !self.join_crowd(slot, &query, clerk) {
+                jobs.expected += span * self.work_a_step();
+                jobs.by_query.insert(query.clone(), jobs.queries.len());
+                jobs.queries.push(query);
+                jobs.turns.push([turn].into());
+            }
+        }
+        jobs
+    }
+
+    fn search(
+        &mut self,
+        jobs: Jobs,
+        clerk: &mut Clerk,
+        searchers: &mut Searchers,
+        budget: &mut u64,
+    ) {
+        let Some(grid) = clerk
+            .state
+            .grid
+            .as_ref()
+            .filter(|_| !jobs.queries.is_empty())
+        else {
+            return;
+        };
+        let version = grid.version();
+        let progress = searchers.run(grid, &jobs.queries, *budget, jobs.expected);
+        for ((query, turns), progress) in jobs.queries.into_iter().zip(jobs.turns).zip(progress) {
+            let tickets = turns.iter().map(|turn| turn.ticket);
+            let is_turn = *budget > 0;
+            match progress {
+                Some(Progress::Finished(finished)) if is_turn && finished.work <= *budget => {
+                    *budget -= finished.work;
+                    self.note_search(
+                        clerk
+                            .state
+                            .grid
+                            .as_ref()
+                            .map_or(1, |grid| span(grid, &query)),
+                        finished.work,
+                    );
+                    clerk.conclude(&query, &finished, tickets, version, budget);
+                }
+                Some(progress) if is_turn && self.long.is_none() && self.parked.is_empty() => {
+                    let (tickets, paid) = (clerk.set_aside(tickets), core::mem::take(budget));
+                    let grid = clerk.state.grid.as_ref();
+                    self.long =
+                        grid.map(|grid| LongSearch::single(grid, tickets, query, progress, paid));
+                }
+                progress => {
+                    if let Some(Progress::Paused(searcher)) = progress {
+                        searchers.give_back(searcher);
+                    }
+                    // One that could not finish on half of all there was must wait for a long search.
+                    if is_turn && *budget >= self.queue_share / 2 {
+                        let tickets = clerk.set_aside(tickets);
+                        self.parked.push_back(Party {
+                            tickets,
+                            is_crowd: false,
+                        });
+                    } else {
+                        turns
+                            .into_iter()
+                            .for_each(|turn| clerk.roster.put_back(turn));
+                    }
+                    *budget = 0;
+                }
+            }
+        }
+    }
+
+    /// Parks everyone queued for the goal of `query` as one crowd, if one backward search should
+    /// be quicker than all of theirs. Returns whether the unit in `slot` went with them.
+    fn join_crowd(&mut self, slot: Slot, query: &PathQuery, clerk: &mut Clerk) -> bool {
+        let fellows = clerk.roster.take_fellows(slot, SMALLEST_CROWD);
+        let Some((fellows, grid)) = fellows.zip(clerk.state.grid.as_ref()) else {
+            return false;
+        };
+        let (mut members, mut trips) = (Vec::new(), Vec::new());
+        for fellow in fellows {
+            if let Some(asked) = clerk.query(fellow)
+                && asked.goal == query.goal
+                && CrowdSearch::suits(grid, &asked)
+            {
+                members.push(fellow);
+                trips.push((span(grid, &asked), asked.from));
+            }
+        }
+        trips.sort_unstable();
+        trips.dedup();
+        let apart = trips.iter().map(|trip| trip.0).sum::<u64>() * self.work_a_step();
+        let longest = trips.last().map_or(0, |trip| trip.0);
+        let together = (grid.plane.open_count() as u64).min(4 * longest * longest);
+        if trips.len() < SMALLEST_CROWD || apart < together {
+            return false;
+        }
+        let tickets = members
+            .iter()
+            .filter_map(|&member| clerk.roster.begin_search(member))
+            .collect();
+        self.parked.push_back(Party {
+            tickets,
+            is_crowd: true,
+        });
+        members.contains(&slot)
+    }
+}
+
+impl Clerk<'_, '_, '_> {
+    fn set_aside(&mut self, tickets: impl Iterator<Item = Ticket>) -> Vec<Ticket> {
+        let moved = |ticket: Ticket| {
+            self.roster.holder(ticket)?;
+            self.roster.begin_search(ticket.slot)
+        };
+        tickets.filter_map(moved).collect()
+    }
+
+    /// Caches a search's result, found on `version`, and hands it to those who wait for it.
+    pub(super) fn conclude(
+        &mut self,
+        query: &PathQuery,
+        finished: &Finished,
+        tickets: impl IntoIterator<Item = Ticket>,
+        version: GridVersion,
+        budget: &mut u64,
+    ) {
+        self.state.stats.searches += 1;
+        self.state.stats.expanded += finished.expanded;
+        self.state.remember(query);
+        if let Some(grid) = &self.state.grid {
+            self.state
+                .cache
+                .insert(grid, query, &finished.result, version);
+        }
+        for ticket in tickets {
+            *budget = budget.saturating_sub(handling(Some(&finished.result)));
+            self.answer(ticket, Some(&finished.result), version);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Finding the units that an edit can affect, without looking at the others.
+
+use bevy::math::{URect, UVec2};
+use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
+use smallvec::SmallVec;
+
+use super::Slot;
+
+/// The map is cut into at most this many zones each way.
+const ACROSS: usize = 32;
+const COLUMNS: usize = ACROSS * ACROSS;
+const ROWS: usize = COLUMNS + ACROSS;
+
+/// A set of units, a bit each.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Slots(Vec<u64>);
+
+impl Slots {
+    pub fn insert(&mut self, Slot(slot): Slot) {
+        let word = slot as usize / 64;
+        if self.0.len() <= word {
+            self.0.resize(word + 1, 0);
+        }
+        self.0[word] |= 1 << (slot % 64);
+    }
+
+    pub fn remove(&mut self, Slot(slot): Slot) {
+        if let Some(word) = self.0.get_mut(slot as usize / 64) {
+            *word &= !(1 << (slot % 64));
+        }
+    }
+
+    /// Adds the units that are in both `a` and `b`.
+    fn add_common(&mut self, a: &Self, b: &Self) {
+        self.0.resize(self.0.len().max(a.0.len()), 0);
+        for (word, (a, b)) in self.0.iter_mut().zip(a.0.iter().zip(&b.0)) {
+            *word |= a & b;
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Slot> {
+        (0..).zip(&self.0).flat_map(|(index, &word)| {
+            let rests =
+                core::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests
+                .take_while(|&rest| rest != 0)
+                .map(move |rest| Slot(index * 64 + rest.trailing_zeros()))
+        })
+    }
+}
+
+/// Where a unit is listed.
+#[derive(Debug, Default)]
+pub(super) struct Listing {
+    crossed: SmallVec<[u16; 12]>,
+    /// The zones in which a cheaper tile could matter.
+    watched: Option<URect>,
+}
+
+impl Listing {
+    fn sets(&self) -> impl Iterator<Item = usize> {
+        let lines = self.watched.into_iter().flat_map(|URect { min, max }| {
+            let columns = (min.x..=max.x).map(|x| COLUMNS + x as usize);
+            columns.chain((min.y..=max.y).map(|y| ROWS + y as usize))
+        });
+        self.crossed
+            .iter()
+            .map(|&zone| usize::from(zone))
+            .chain(lines)
+    }
+}
+
+/// The units whose paths cross each zone, then those watching each column, and each row, of zones.
+pub(super) struct Zones {
+    pub size: TilemapSize,
+    shift: UVec2,
+    sets: Vec<Slots>,
+}
+
+impl Default for Zones {
+    fn default() -> Self {
+        Self::new(TilemapSize::default())
+    }
+}
+
+impl Zones {
+    pub fn new(size: TilemapSize) -> Self {
+        let shift = |side: u32| {
+            side.div_ceil(ACROSS as u32)
+                .next_power_of_two()
+                .ilog2()
+                .max(3)
+        };
+        Self {
+            size,
+            shift: UVec2::from(size).map(shift),
+            sets: vec![Slots::default(); ROWS + ACROSS],
+        }
+    }
+
+    fn zone(&self, pos: UVec2) -> UVec2 {
+        (pos >> self.shift).min(UVec2::splat(ACROSS as u32 - 1))
+    }
+
+    /// Lists a unit as crossing `tiles`, and as watching `watched` for cheaper tiles.
+    pub fn list(&mut self, slot: Slot, tiles: &[TilePos], watched: URect) -> Listing {
+        let corner = self.zone(self.size.into());
+        let mut listing = Listing {
+            crossed: SmallVec::new(),
+            watched: Some(URect {
+                min: self.zone(watched.min).min(corner),
+                max: self.zone(watched.max).min(corner),
+            }),
+        };
+        let mut last = UVec2::MAX;
+        for &tile in tiles {
+            if core::mem::replace(&mut last, UVec2::from(tile) >> self.shift) != last {
+                let zone = self.zone(tile.into());
+                listing
+                    .crossed
+                    .push((zone.y * ACROSS as u32 + zone.x) as u16);
+            }
+        }
+        listing.sets().for_each(|set| self.sets[set].insert(slot));
+        listing
+    }
+
+    pub fn unlist(&mut self, slot: Slot, listing: &Listing) {
+        listing.sets().for_each(|set| self.sets[set].remove(slot));
+    }
+
+    /// Adds to `crossing` the units whose paths may enter any of `areas`, and to `watching` those
+    /// that watch any marked as eased.
+    pub fn find(
+        &self,
+        areas: impl Iterator<Item = (URect, bool)>,
+        crossing: &mut Slots,
+        watching: &mut Slots,
+    ) {
+        let mut zones = Vec::new();
+        for (area, is_eased) in areas {
+            let (min, max) = (self.zone(area.min), self.zone(area.max));
+            let row = |y| (min.x..=max.x).map(move |x| (x as usize, y as usize, is_eased));
+            zones.extend((min.y..=max.y).flat_map(row));
+        }
+        zones.sort_unstable();
+        zones.dedup();
+        for (x, y, is_eased) in zones {
+            let through = &self.sets[y * ACROSS + x];
+            crossing.add_common(through, through);
+            if is_eased {
+                watching.add_common(&self.sets[COLUMNS + x], &self.sets[ROWS + y]);
+            }
+        }
+    }
+}
