@@ -1,0 +1,5 @@
+//! The subcommands.
+
+pub mod crowd;
+pub mod edits;
+pub mod paths;

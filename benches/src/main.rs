@@ -1,0 +1,52 @@
+//! Measures `bevy_tilepath` against other pathfinding crates, in one process.
+
+mod commands;
+mod contenders;
+mod generate;
+mod load;
+mod map;
+mod measure;
+mod options;
+mod quality;
+mod report;
+mod workload;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand, value_parser};
+
+use crate::options::Options;
+
+#[derive(Parser)]
+#[command(about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Time, extra cost, preparation and memory of single queries (the default)
+    Paths,
+    /// Time of one tile edit, with any rebuild
+    Edits,
+    /// Trips of under 20 tiles, on tiny and on huge generated maps
+    Short,
+    /// Many units bound for one goal, through each Bevy plugin
+    Crowd {
+        /// How many units set out
+        #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(1..))]
+        units: u32,
+    },
+}
+
+fn main() -> Result<()> {
+    let Cli { command, options } = Cli::parse();
+    match command.unwrap_or(Command::Paths) {
+        Command::Paths => commands::paths::run(&options),
+        Command::Edits => commands::edits::run(&options),
+        Command::Short => commands::paths::run_short(&options),
+        Command::Crowd { units } => commands::crowd::run(&options, units as usize),
+    }
+}
