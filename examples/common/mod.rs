@@ -1,0 +1,84 @@
+//! What every windowed example shares: its window, and the `--screenshot FILE` flag.
+
+use std::{path::PathBuf, time::Duration};
+
+use bevy::{
+    diagnostic::FrameCount,
+    prelude::*,
+    render::view::screenshot::{Screenshot, ScreenshotCaptured},
+};
+
+/// A screenshot waits for both of these, so that shaders are ready and units are under way.
+const SETTLING_TIME: Duration = Duration::from_secs(4);
+const SETTLING_FRAMES: u32 = 30;
+
+/// Bevy's default plugins, set up for an example, with the flags that every example takes.
+///
+/// Add `Example::parse()` as a plugin, or `#[command(flatten)]` it into options of your own.
+#[derive(clap::Parser, Clone, Debug)]
+#[command(about = None, long_about = None)]
+pub struct Example {
+    /// Run for a moment, save a picture to FILE and exit
+    #[arg(long, value_name = "FILE")]
+    screenshot: Option<PathBuf>,
+}
+
+impl Plugin for Example {
+    fn build(&self, app: &mut App) {
+        let window = Window {
+            title: format!("bevy_tilepath: {}", env!("CARGO_CRATE_NAME")),
+            ..default()
+        };
+        app.add_plugins(
+            DefaultPlugins
+                .set(ImagePlugin::default_nearest())
+                .set(WindowPlugin {
+                    primary_window: Some(window),
+                    ..default()
+                })
+                // Without Cargo, Bevy would look for the assets beside the binary.
+                .set(AssetPlugin {
+                    file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/assets").into(),
+                    ..default()
+                }),
+        );
+        if let Some(file) = &self.screenshot {
+            app.insert_resource(ScreenshotFile(file.clone()))
+                .add_systems(
+                    Update,
+                    take_screenshot.run_if(has_settled.and_then(run_once)),
+                );
+        }
+    }
+}
+
+#[derive(Resource)]
+struct ScreenshotFile(PathBuf);
+
+fn has_settled(time: Res<Time<Real>>, frames: Res<FrameCount>) -> bool {
+    time.elapsed() >= SETTLING_TIME && frames.0 >= SETTLING_FRAMES
+}
+
+fn take_screenshot(mut commands: Commands) {
+    commands
+        .spawn(Screenshot::primary_window())
+        .observe(save_and_exit);
+}
+
+fn save_and_exit(
+    captured: On<ScreenshotCaptured>,
+    file: Res<ScreenshotFile>,
+    mut exit: MessageWriter<AppExit>,
+) {
+    let save = || -> anyhow::Result<()> {
+        let picture = captured.image.clone().try_into_dynamic()?;
+        Ok(picture.to_rgb8().save(&file.0)?)
+    };
+    exit.write(match save() {
+        Ok(()) => AppExit::Success,
+        Err(error) => {
+            eprintln!("error: {}: {error}", file.0.display());
+            AppExit::from_code(2)
+        }
+    });
+}
