@@ -220,6 +220,17 @@ impl Grid {
         }
     }
 
+    /// A copy with no landmark tables, which are most of what `clone` has to copy.
+    pub fn without_landmarks(&self) -> Self {
+        Self {
+            topology: self.topology,
+            plane: self.plane.clone(),
+            regions: self.regions.clone(),
+            landmarks: Landmarks::new(&self.plane, LandmarkSettings::OFF),
+            history: self.history.clone(),
+        }
+    }
+
     /// How far the landmark tables have come.
     pub fn landmark_status(&self) -> LandmarkStatus {
         self.landmarks.status()

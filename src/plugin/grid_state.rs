@@ -82,6 +82,11 @@ impl GridState {
         kind.copied().unwrap_or_default()
     }
 
+    /// Where each of the grid's tilemaps lies, lowest layer first.
+    pub fn placements(&self) -> &[Placement] {
+        &self.placements
+    }
+
     /// The centre of a tile in the world, if it is on the grid.
     pub fn tile_to_world(&self, pos: TilePos) -> Option<Vec2> {
         self.grid()?.cost(pos)?;

@@ -23,6 +23,7 @@ pub use follow::{FollowPath, LinkTaken};
 pub use grid_state::{GridState, GridStats};
 pub use nav_grid::{NavGrid, NavLayer, NavPassage, NavProfile, NavRejected, Passage, TileChanged};
 pub use pathfinder::Pathfinder;
+pub use placement::Placement;
 pub use request::{Arrived, PathFailed, PathFound, PathRequest, PathStatus, Priority};
 pub use service::PathBudget;
 

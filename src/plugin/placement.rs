@@ -5,21 +5,27 @@ use bevy_ecs_tilemap::prelude::*;
 
 /// One tilemap's place on its grid and in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Placement {
-    pub offset: UVec2,
-    pub size: TilemapSize,
-    pub map_type: TilemapType,
-    pub pitch: TilemapGridSize,
+pub struct Placement {
+    pub(super) offset: UVec2,
+    pub(super) size: TilemapSize,
+    pub(super) map_type: TilemapType,
+    pub(super) pitch: TilemapGridSize,
     /// From the tilemap's plane, with the centre of its tile (0, 0) as origin, to the world.
-    pub to_world: Affine3A,
+    pub(super) to_world: Affine3A,
 }
 
 impl Placement {
-    pub fn covers(&self, pos: TilePos) -> bool {
+    /// The grid's positions that the tilemap covers, from `min` up to but not including `max`.
+    pub fn area(&self) -> URect {
+        URect::from_corners(self.offset, self.offset.saturating_add(self.size.into()))
+    }
+
+    pub(super) fn covers(&self, pos: TilePos) -> bool {
         let local = UVec2::from(pos).wrapping_sub(self.offset);
         local.cmplt(self.size.into()).all()
     }
 
+    /// Where in the world this tilemap puts the centre of one of the grid's positions.
     pub fn tile_to_world(&self, pos: TilePos) -> Vec3 {
         let centre = |pos: TilePos| {
             let (size, art) = (TilemapSize::new(1, 1), TilemapTileSize::new(1.0, 1.0));
@@ -35,7 +41,7 @@ impl Placement {
         self.to_world.transform_point3(local.extend(0.0))
     }
 
-    pub fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {
+    pub(super) fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {
         let on_plane = point.extend(self.to_world.translation.z);
         let local = self
             .to_world

@@ -158,6 +158,11 @@ pub struct CustomHeuristic {
 }
 
 impl CustomHeuristic {
+    /// False for one that was loaded, and so has lost its function.
+    pub fn has_function(&self) -> bool {
+        self.estimate.0.is_some()
+    }
+
     pub(super) fn estimate(&self, from: TilePos, to: TilePos) -> u64 {
         self.estimate
             .0
