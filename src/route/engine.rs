@@ -50,7 +50,14 @@ impl Engine {
         let plane = &*grid.plane;
         self.lattice = plane.lattice;
         self.violations = self.counts_violations.then_some(0);
-        self.goals.assign(&plan.ends.targets, plane.lattice.len());
+        // A wall that a flood is to get near is never reached, even by a unit standing in it.
+        let is_open = plan.ground(plane).is_open(plan.ends.targets[0]);
+        let goals: &[_] = if is_open {
+            &plan.ends.targets
+        } else {
+            &[Cell(0)]
+        };
+        self.goals.assign(goals, plane.lattice.len());
         let start = Visit {
             node: plan.ends.start,
             cost: 0,
@@ -76,7 +83,7 @@ impl Engine {
                 step
             };
             self.buckets.reset(width, plan.order.key(0, estimate));
-            self.search.limit(plan.max_cost);
+            self.search.limit(plan.search_limit());
             self.search
                 .seed(start, estimate, &mut self.buckets, &mut self.records);
         }
@@ -201,7 +208,7 @@ impl Engine {
                 },
                 _,
             ) => Err(PathError::DepthLimit),
-            _ if plan.max_cost < u64::MAX => Err(PathError::CostLimit),
+            _ if plan.search_limit() < u64::MAX => Err(PathError::CostLimit),
             // The query's own rules cut off the tile that the regions chose.
             (_, &Goal::Near(goal)) if plan.method != Method::Deepening => {
                 let ground = plan.ground(plane);

@@ -114,6 +114,15 @@ impl Plan {
         Ground::new(plane, &self.patch)
     }
 
+    /// The cost past which the search need not look. Under a query's own rules, only a flood can
+    /// tell which tile is nearest.
+    pub fn search_limit(&self) -> u64 {
+        match (&self.goal, &self.patch) {
+            (Goal::Near(_), Some(_)) => u64::MAX,
+            _ => self.max_cost,
+        }
+    }
+
     /// About how many plain expansions one of this plan's takes the time of.
     pub fn node_work(&self) -> u64 {
         match self.method {
