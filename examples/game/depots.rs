@@ -51,17 +51,21 @@ pub struct Town {
 
 impl Town {
     /// Takes the map's own depots, or else places some. There is no town without room for two.
-    pub fn found(map: &TextMap, grid: Entity, finder: &mut Pathfinder) -> Option<Self> {
-        let mut sites = largest_region(finder.grid(grid)?)?;
+    pub fn found(map: &TextMap, grid: &Grid) -> Option<Self> {
+        let mut sites = largest_region(grid)?;
         let mut routes = marked_routes(map);
         let mut bounds = URect::from_corners(UVec2::ZERO, UVec2::from(map.size()) - 1);
         if routes.is_empty() {
             let centre = bounds.center().into();
             let hub = *sites.iter().min_by_key(|&&pos| apart(pos, centre))?;
+            let mut searcher = Searcher::default();
             sites.retain(|&pos| {
                 let is_near = (signed(pos) - signed(hub)).abs().cmple(REACH).all();
                 let is_handy = |path: Path| path.cost() <= REACH_COST;
-                is_near && finder.find(grid, hub, pos).is_ok_and(is_handy)
+                is_near
+                    && searcher
+                        .answer(grid, &PathQuery::new(hub, pos))
+                        .is_ok_and(is_handy)
             });
             routes = spread_routes(&sites, hub);
             let around_hub = URect::from_corners(hub.into(), hub.into());
@@ -76,6 +80,13 @@ impl Town {
             sites,
             bounds,
         })
+    }
+
+    /// The tile at each depot's door.
+    pub fn depots(&self) -> impl Iterator<Item = TilePos> {
+        self.routes
+            .iter()
+            .flat_map(|route| [route.stall, route.house])
     }
 }
 

@@ -10,7 +10,8 @@ use crate::{
     art::{Art, Look},
     board::TILE,
     couriers::Courier,
-    depots::Town,
+    depots::{Town, apart},
+    hud::ALARM,
     levels::InLevel,
     round::Round,
 };
@@ -21,13 +22,22 @@ const BETWEEN: Duration = Duration::from_secs(18);
 const MEAL: Duration = Duration::from_secs(4);
 /// How long a fox with no way to any courier stays.
 const PATIENCE: Duration = Duration::from_secs(4);
+const MOST: usize = 8;
+/// No fox appears within so many tiles of a depot.
+const SHYNESS: i64 = 3;
 const AIM_EVERY: Duration = Duration::from_millis(400);
 
 pub fn plugin(app: &mut App) {
     app.register_required_components::<Town, NextFox>()
         .add_systems(
             Update,
-            (appear, aim.run_if(on_timer(AIM_EVERY)), steal, give_up)
+            (
+                appear,
+                aim.run_if(on_timer(AIM_EVERY)),
+                steal,
+                give_up,
+                mark,
+            )
                 .chain()
                 .in_set(Stage::Play),
         );
@@ -37,7 +47,7 @@ pub fn plugin(app: &mut App) {
 #[require(InLevel, Look = Look::FOX)]
 struct Fox {
     /// It stands still until the round's clock gets here.
-    busy_until: Duration,
+    resting_until: Duration,
     patience: Timer,
 }
 
@@ -53,6 +63,7 @@ impl Default for NextFox {
 
 fn appear(
     map: Single<(Entity, &Town, &GridState, &mut NextFox)>,
+    foxes: Query<&Fox>,
     art: Res<Art>,
     mut round: ResMut<Round>,
     mut commands: Commands,
@@ -60,18 +71,22 @@ fn appear(
     let (grid, town, state, mut next) = map.into_inner();
     let now = round.clock.elapsed();
     if now >= next.0
+        && foxes.count() < MOST
         && let Some(&den) = round.luck.choice(&town.sites)
+        && town
+            .depots()
+            .all(|depot| apart(depot, den) > SHYNESS.pow(2))
         && state.grid().is_some_and(|grid| grid.is_open(den))
         && let Some(at) = state.tile_to_world(den)
     {
-        next.0 += BETWEEN;
+        next.0 = now + BETWEEN;
         commands.spawn((
             Fox {
-                busy_until: now + MEAL,
+                resting_until: now + MEAL,
                 patience: Timer::new(PATIENCE, TimerMode::Once),
             },
             PathRequest::new(grid, den, den),
-            FollowPath::with_speed(0.0),
+            FollowPath::with_speed(SPEED),
             art.figure(at, Vec2::ZERO),
         ));
     }
@@ -80,28 +95,30 @@ fn appear(
 /// Sends each fox after whichever laden courier is cheapest for it to reach.
 fn aim(
     couriers: Query<(&Courier, &PathRequest)>,
-    mut foxes: Query<&mut PathRequest, (With<Fox>, Without<Courier>)>,
+    mut foxes: Query<(&Fox, &mut PathRequest), Without<Courier>>,
+    round: Res<Round>,
 ) {
     let laden = couriers.iter().filter(|(courier, _)| courier.is_laden);
     let prey = Goal::any_of(laden.map(|(_, request)| request.from));
-    for mut request in &mut foxes {
-        request.goal = prey.clone();
+    for (fox, mut request) in &mut foxes {
+        if round.clock.elapsed() >= fox.resting_until {
+            request.goal = prey.clone();
+        }
     }
 }
 
 fn steal(
-    mut foxes: Query<(&mut Fox, &mut FollowPath, &Transform)>,
+    mut foxes: Query<(&mut Fox, &mut PathRequest, &Transform), Without<Courier>>,
     mut couriers: Query<(&mut Courier, &mut PathRequest, &Transform)>,
     art: Res<Art>,
     mut round: ResMut<Round>,
     mut commands: Commands,
 ) {
     let now = round.clock.elapsed();
-    for (mut fox, mut follow, transform) in &mut foxes {
-        if now < fox.busy_until {
+    for (mut fox, mut chase, transform) in &mut foxes {
+        if now < fox.resting_until {
             continue;
         }
-        follow.speed = SPEED;
         let at = transform.translation.truncate();
         let caught = couriers.iter_mut().find(|(courier, _, place)| {
             courier.is_laden && place.translation.truncate().distance(at) < 0.7 * TILE
@@ -110,9 +127,19 @@ fn steal(
             courier.is_laden = false;
             request.goal = courier.errand().into();
             round.stolen += 1;
-            (fox.busy_until, follow.speed) = (now + MEAL, 0.0);
+            fox.resting_until = now + MEAL;
+            // It finishes its step, so that it eats squarely on one tile.
+            chase.goal = chase.from.into();
             commands.spawn(art.floating(courier.route.good, at));
         }
+    }
+}
+
+/// Rings each fox, so that it shows in a crowd and behind a roof.
+fn mark(time: Res<Time>, foxes: Query<&Transform, With<Fox>>, mut gizmos: Gizmos) {
+    let radius = TILE * (0.7 + 0.06 * (6.0 * time.elapsed_secs()).sin());
+    for fox in &foxes {
+        gizmos.circle_2d(fox.translation.truncate(), radius, ALARM);
     }
 }
 

@@ -85,6 +85,14 @@ fn row(gap: f32) -> Node {
     }
 }
 
+fn column(gap: f32) -> Node {
+    Node {
+        flex_direction: FlexDirection::Column,
+        row_gap: px(gap),
+        ..default()
+    }
+}
+
 fn bar(height: f32, edge: AlignSelf) -> impl Bundle {
     let node = Node {
         width: percent(100),
@@ -141,17 +149,18 @@ fn spawn_bottom_bar(art: Res<Art>, mut commands: Commands) {
             ChildOf(tools),
             children![
                 (art.tool_icon(index), icon),
-                text(format!("{}\n{tool:?}", index + 1), 12.0, BRIGHT),
+                (
+                    column(1.0),
+                    children![
+                        text(format!("{} {tool:?}", index + 1), 13.0, BRIGHT),
+                        text(tool.hint(), 10.0, DIM)
+                    ]
+                ),
             ],
         ));
     }
 
-    let column = Node {
-        flex_direction: FlexDirection::Column,
-        row_gap: px(4),
-        ..default()
-    };
-    let controls = commands.spawn((column, ChildOf(bar))).id();
+    let controls = commands.spawn((column(4.0), ChildOf(bar))).id();
     for &line in CONTROLS {
         let parent = commands.spawn((row(14.0), ChildOf(controls))).id();
         for &(control, effect) in line {
@@ -161,7 +170,7 @@ fn spawn_bottom_bar(art: Res<Art>, mut commands: Commands) {
     }
 
     let width = Node {
-        min_width: px(290),
+        min_width: px(250),
         ..default()
     };
     commands.spawn((Readout::Counters, text("", 12.0, DIM), width, ChildOf(bar)));
@@ -211,16 +220,21 @@ fn write_readouts(
     levels: Res<Levels>,
     state: Single<&GridState>,
     couriers: Query<&PathStatus, With<Courier>>,
-    mut readouts: Query<(&Readout, &mut Text)>,
+    mut readouts: Query<(&Readout, &mut Text, &mut TextColor)>,
 ) {
     let level = levels.current();
-    let seconds = round.clock.remaining_secs().ceil() as u32;
+    let seconds = round
+        .time_left()
+        .map(|left| left.as_secs_f32().ceil() as u32);
     let is_stuck = |status: &&PathStatus| matches!(status, PathStatus::Failed(_));
-    for (readout, mut text) in &mut readouts {
+    for (readout, mut text, mut colour) in &mut readouts {
+        if let Readout::Stone = readout {
+            colour.set_if_neq(TextColor(if round.stone == 0 { ALARM } else { GOLD }));
+        }
         // The padding keeps the bar from shifting as the figures change.
         text.set_if_neq(Text(match readout {
             Readout::Level => format!("{:.14}", level.name),
-            Readout::Time => format!("{}:{:02}", seconds / 60, seconds % 60),
+            Readout::Time => seconds.map_or("-:--".into(), |s| format!("{}:{:02}", s / 60, s % 60)),
             Readout::Stone => format!("{:3}", round.stone),
             Readout::Score => format!("{:3.0}", round.score()),
             Readout::Best => level
@@ -254,15 +268,15 @@ fn write_banner(
 ) {
     let words = match round.phase {
         Phase::Over { is_record } => {
-            let verdict = match (is_record, round.is_ranked) {
-                (true, _) => "A new best!",
-                (false, true) => "Your best still stands.",
-                (false, false) => "With extra couriers it sets no record.",
+            let verdict = if is_record {
+                "A new best!"
+            } else {
+                "Your best still stands."
             };
             let score = round.score();
             format!(
                 "Time is up: {score:.1} deliveries a minute.\n{verdict}\n\n\
-                 R to try again, L for the next level"
+                 R to try again, L for the next level, Space to play on"
             )
         }
         Phase::Playing if time.is_paused() => "Paused. You can still build and give orders.".into(),

@@ -164,23 +164,25 @@ fn lay_out(
 fn settle(
     (levels, maps, art): (Res<Levels>, Res<Assets<TextMap>>, Res<Art>),
     mut boards: Query<(Entity, &mut Board)>,
-    mut finder: Pathfinder,
+    finder: Pathfinder,
     (mut round, mut view, mut time): (ResMut<Round>, ResMut<View>, ResMut<Time<Virtual>>),
     mut commands: Commands,
 ) -> anyhow::Result<()> {
     let level = levels.current();
     let map = maps.get(&level.map).context("the level is not loaded")?;
     let (grid, mut board) = boards.single_mut()?;
-    let town = Town::found(map, grid, &mut finder)
+    let town = finder
+        .grid(grid)
+        .and_then(|grid| Town::found(map, grid))
         .with_context(|| format!("{}: no two open tiles are joined", level.name))?;
     let centre = |pos| finder.tile_to_world(grid, pos).unwrap_or_default();
     for route in &town.routes {
         commands.spawn((art.stall(route.good, centre(route.stall)), InLevel));
         commands.spawn((art.house(route.good, centre(route.house)), InLevel));
-        for pos in [route.stall, route.house] {
-            let depot = board.tile(pos).with(Some(Structure::Depot), 0);
-            board.set(pos, depot);
-        }
+    }
+    for pos in town.depots() {
+        let depot = board.tile(pos).with(Some(Structure::Depot), 0);
+        board.set(pos, depot);
     }
     let bounds = Rect::from_corners(
         centre(town.bounds.min.into()),

@@ -41,7 +41,7 @@ struct Options {
 enum Stage {
     /// Levels start and end.
     Load,
-    /// The camera moves, and the cursor is found on the map.
+    /// The player pauses, pans and zooms, and the cursor is found on the map.
     Aim,
     /// The player, the doors and the foxes act. It runs only during a round.
     Play,

@@ -16,6 +16,7 @@ use crate::{
 };
 
 const PATH: Color = Color::srgba(1.0, 1.0, 1.0, 0.85);
+const PREVIEW: Color = Color::srgb_u8(36, 60, 130);
 /// The tiles that a depot's picture covers, from the tile at its door.
 const BUILDING: IRect = IRect {
     min: IVec2::new(-1, 0),
@@ -67,8 +68,10 @@ fn select(
 /// Where a right-click would send couriers: to the depot or the open tile under the cursor.
 fn destination(cursor: &Cursor, town: &Town, state: &GridState) -> Option<TilePos> {
     let pos = cursor.tile?;
-    let mut depots = town.routes.iter().flat_map(|r| [r.stall, r.house]);
-    let depot = depots.find(|&door| BUILDING.contains(signed(pos) - signed(door)));
+
+    let depot = town
+        .depots()
+        .find(|&door| BUILDING.contains(signed(pos) - signed(door)));
     depot.or(state.grid()?.is_open(pos).then_some(pos))
 }
 
@@ -136,7 +139,7 @@ fn preview_order(
     {
         let tiles = path.tiles().iter();
         for centre in tiles.filter_map(|&pos| state.tile_to_world(pos)) {
-            gizmos.circle_2d(centre, 1.0, GOLD).resolution(6);
+            gizmos.circle_2d(centre, 1.5, PREVIEW).resolution(8);
         }
     }
 }

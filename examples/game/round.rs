@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bevy::{input::common_conditions::input_just_pressed, prelude::*};
+use bevy::{input::common_conditions::input_just_pressed, prelude::*, time::Stopwatch};
 
 use crate::{Stage, levels::Levels};
 
@@ -14,11 +14,11 @@ pub fn plugin(app: &mut App) {
     app.insert_resource(Round::new(0)).add_systems(
         Update,
         (
-            toggle_pause.run_if(input_just_pressed(KeyCode::Space)),
-            run_clock,
-        )
-            .chain()
-            .in_set(Stage::Play),
+            run_clock.in_set(Stage::Play),
+            pause_or_go_on
+                .run_if(input_just_pressed(KeyCode::Space))
+                .in_set(Stage::Aim),
+        ),
     );
 }
 
@@ -44,11 +44,11 @@ impl Phase {
 #[derive(Resource)]
 pub struct Round {
     pub phase: Phase,
-    pub clock: Timer,
+    pub clock: Stopwatch,
     pub stone: u32,
     pub delivered: u32,
     pub stolen: u32,
-    /// Whether the score can be a record, which it cannot with extra couriers.
+    /// Whether the round has an end and can set a record. If not, it is free play.
     pub is_ranked: bool,
     /// Seeded, so that every attempt at a level starts alike.
     pub luck: fastrand::Rng,
@@ -58,13 +58,19 @@ impl Round {
     pub fn new(stone: u32) -> Self {
         Self {
             phase: Phase::Loading,
-            clock: Timer::new(LENGTH, TimerMode::Once),
+            clock: Stopwatch::new(),
             stone,
             delivered: 0,
             stolen: 0,
             is_ranked: true,
             luck: fastrand::Rng::with_seed(1),
         }
+    }
+
+    /// There is no limit in free play.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.is_ranked
+            .then(|| LENGTH.saturating_sub(self.clock.elapsed()))
     }
 
     pub fn count_delivery(&mut self) {
@@ -78,7 +84,10 @@ impl Round {
     }
 }
 
-fn toggle_pause(mut time: ResMut<Time<Virtual>>) {
+fn pause_or_go_on(mut time: ResMut<Time<Virtual>>, mut round: ResMut<Round>) {
+    if let Phase::Over { .. } = round.phase {
+        (round.phase, round.is_ranked) = (Phase::Playing, false);
+    }
     time.toggle();
 }
 
@@ -87,9 +96,10 @@ fn run_clock(
     mut round: ResMut<Round>,
     mut levels: ResMut<Levels>,
 ) {
-    if round.clock.tick(time.delta()).is_finished() {
+    round.clock.tick(time.delta());
+    if round.time_left() == Some(Duration::ZERO) {
         let (best, score) = (&mut levels.current_mut().best, Some(round.score()));
-        let is_record = round.is_ranked && score > *best;
+        let is_record = score > *best;
         if is_record {
             *best = score;
         }

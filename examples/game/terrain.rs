@@ -50,6 +50,8 @@ pub struct Tile {
     pub structure: Option<Structure>,
     /// The stone that the player spent here, and gets back on erasing it.
     pub paid: u8,
+    /// Whether the player's wall stands on one of the level's own roads.
+    pub buries_road: bool,
 }
 
 impl Tile {
@@ -69,6 +71,7 @@ impl Tile {
             bare,
             structure,
             paid: 0,
+            buries_road: false,
         }
     }
 
@@ -77,6 +80,9 @@ impl Tile {
         Self {
             structure,
             paid,
+            buries_road: structure == Some(Structure::Wall)
+                && self.structure == Some(Structure::Road)
+                && self.paid == 0,
             ..self
         }
     }

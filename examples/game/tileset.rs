@@ -123,8 +123,8 @@ fn picture(board: &Board, pos: TilePos) -> TileTextureIndex {
     };
     TileTextureIndex(match (tile.structure, tile.ground()) {
         (None, Ground::Grass) => GRASS + variant(16),
-        (None, Ground::Mud) => MUD + edged(|tile| tile.ground() == Ground::Mud && is_bare(tile)),
-        (None, Ground::Water) => WATER + edged(|tile| tile.ground() == Ground::Water),
+        (None, Ground::Mud) => MUD + edged(is_muddy),
+        (None, Ground::Water) => WATER + edged(is_wet),
         (Some(Structure::Road), Ground::Water) => BRIDGE + u32::from(joins(is_paved) & SIDES),
         (Some(Structure::Road | Structure::Depot), _) => ROAD + edged(is_paved),
         (Some(Structure::Wall), _) => WALL + edged(is_wall),
@@ -144,8 +144,13 @@ fn shape(joins: u8) -> u8 {
     sides | joins & (sides & next_sides) << 4
 }
 
-fn is_bare(tile: Tile) -> bool {
-    tile.structure.is_none()
+// Mud and water run right up to a wall, with no bank between.
+fn is_muddy(tile: Tile) -> bool {
+    is_wall(tile) || (tile.ground() == Ground::Mud && tile.structure.is_none())
+}
+
+fn is_wet(tile: Tile) -> bool {
+    is_wall(tile) || tile.ground() == Ground::Water
 }
 
 fn is_wall(tile: Tile) -> bool {

@@ -17,7 +17,7 @@ const BRIDGE_PRICE: u8 = 3;
 const MUD_ROAD_PRICE: u8 = 2;
 const PRICE: u8 = 1;
 /// For knocking down one of the level's own walls or trees.
-const CLEARING_PRICE: u8 = 10;
+const CLEARING_PRICE: u8 = 5;
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<Tool>().add_systems(
@@ -42,6 +42,15 @@ impl Tool {
     /// In the order of their keys, from `1`.
     pub const ALL: [Self; 4] = [Self::Select, Self::Road, Self::Wall, Self::Erase];
 
+    pub fn hint(self) -> String {
+        match self {
+            Self::Select => "couriers".into(),
+            Self::Road => format!("{PRICE}-{BRIDGE_PRICE} stone"),
+            Self::Wall => format!("{PRICE} stone"),
+            Self::Erase => "or clear".into(),
+        }
+    }
+
     /// The tile after the tool is used on it, and the stone then left, if it can be used.
     fn apply(self, tile: Tile, stone: u32) -> Option<(Tile, u32)> {
         use Structure::{Road, Tree, Wall};
@@ -52,7 +61,7 @@ impl Tool {
             (Self::Road, None, Ground::Grass) => (Some(Road), PRICE),
             (Self::Wall, None | Some(Road), _) => (Some(Wall), PRICE),
             (Self::Erase, Some(Wall | Tree), _) if tile.paid == 0 => (None, CLEARING_PRICE),
-            (Self::Erase, Some(Road | Wall), _) => (None, 0),
+            (Self::Erase, Some(Road | Wall), _) => (tile.buries_road.then_some(Road), 0),
             _ => return None,
         };
         let left = (stone + u32::from(tile.paid)).checked_sub(price.into())?;
