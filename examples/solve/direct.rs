@@ -46,8 +46,8 @@ impl Solver for Direct {
         let query = PathQuery::new(from, to).with_settings(self.settings.clone());
         let result = self.searcher.answer(&self.grid, &query);
         let expanded = self.searcher.counters().expanded;
-        // Landmark repairs get a share of the searching that they speed up, as in the plugin.
-        self.grid.maintain(expanded / 8);
+        // Landmark repairs get as much work as the searching that they speed up, as in the plugin.
+        self.grid.maintain(expanded);
         (result, expanded)
     }
 

@@ -4,6 +4,8 @@ use core::ops::{BitAnd, BitOr, Not};
 
 use bevy::math::IVec2;
 
+use crate::search::{Successors, Visit};
+
 /// A direction, numbered anticlockwise from +a. Odd ones are diagonal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Dir(u8);
@@ -167,5 +169,18 @@ impl Not for Dirs {
 
     fn not(self) -> Self {
         Self(!self.0)
+    }
+}
+
+/// Offers `step(dir)` for each of `dirs`. Whether a neighbour improves is a coin toss, so all eight
+/// are asked first with no branch.
+#[inline(always)]
+pub(crate) fn offer_wanted<N: Copy, V>(
+    dirs: Dirs,
+    step: impl Fn(Dir) -> Visit<N, V>,
+    out: &mut impl Successors<N, V>,
+) {
+    for dir in dirs & Dirs::matching(|dir| out.wants(step(dir).node, step(dir).cost)) {
+        out.offer(step(dir));
     }
 }

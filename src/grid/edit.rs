@@ -168,7 +168,10 @@ impl Grid {
             Arc::make_mut(&mut self.plane).refresh_all();
             self.regions = Regions::new(&self.plane);
         }
-        self.regions.settle(&self.plane);
+        let has_parted = self.regions.settle(&self.plane);
+        if has_parted && changes.iter().any(|change| change.new.is_wall()) {
+            self.landmarks.note_cut();
+        }
         self.landmarks.note(&self.plane, &effects);
         let effects = effects
             .iter()
@@ -188,8 +191,8 @@ impl Grid {
         if !wholesale {
             plane.refresh_block(cell);
             let flipped = change.old.is_wall() != change.new.is_wall();
-            if flipped && self.regions.note_flip(plane, cell) && change.new.is_wall() {
-                self.landmarks.note_cut();
+            if flipped {
+                self.regions.note_flip(plane, cell);
             }
         }
         change

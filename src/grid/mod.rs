@@ -32,7 +32,7 @@ pub use topology::{DiagonalCost, Diagonals, Movement, Topology};
 
 pub(crate) use changes::{Effect, History, Identity};
 pub(crate) use cost::STEP;
-pub(crate) use direction::{Dir, Dirs};
+pub(crate) use direction::{Dir, Dirs, offer_wanted};
 pub(crate) use jump_bits::JumpBits;
 pub(crate) use landmarks::{Aim, Editions, InUse, Landmarks, Slack};
 pub(crate) use lattice::{Cell, Lattice};
@@ -247,18 +247,19 @@ impl Grid {
     ///
     /// Searches are exact without it, and faster with it. The plugin calls it for its own grids.
     pub fn maintain(&mut self, nodes: u64) -> u64 {
-        self.keep_up(nodes, InUse::Take)
+        // Repairs are quick and gain at once, so they go first, but cannot starve the builds.
+        let mut spent = self.repair_landmarks(nodes - nodes / 8, InUse::Take);
+        spent += self.build_landmarks(nodes - spent, InUse::Take);
+        spent + self.repair_landmarks(nodes - spent, InUse::Take)
     }
 
-    pub(crate) fn keep_up(&mut self, nodes: u64, in_use: InUse) -> u64 {
-        let mut left = nodes;
-        while let spent @ 1.. = self
-            .landmarks
-            .work(&self.plane, &self.regions, left, in_use)
-        {
-            left -= spent;
-        }
-        nodes - left
+    pub(crate) fn repair_landmarks(&mut self, nodes: u64, in_use: InUse) -> u64 {
+        self.landmarks.repair(&self.plane, nodes, in_use)
+    }
+
+    pub(crate) fn build_landmarks(&mut self, nodes: u64, in_use: InUse) -> u64 {
+        self.landmarks
+            .build(&self.plane, &self.regions, nodes, in_use)
     }
 
     /// Finishes all landmark work now, as a loading screen would.

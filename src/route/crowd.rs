@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
-    Ends, Goal, Ground, Label, Path, PathQuery, Records, SearchSettings, Trail, Via,
+    Ends, Goal, Ground, Label, Path, PathQuery, Records, SearchSettings, Trail, Way,
     engine::CellSet, graphs::Backward, targets::goal_cells,
 };
 use crate::{
@@ -84,7 +84,7 @@ impl CrowdSearch {
             let seed = Visit {
                 node,
                 cost: 0,
-                via: Via::Start,
+                via: Way::Start.into(),
             };
             crowd
                 .search

@@ -3,14 +3,14 @@
 use core::task::Poll;
 
 use super::{
-    Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via,
+    Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via, Way,
     graphs::Forward, jumps::Jumps, targets::nearness,
 };
 use crate::{
     grid::{Cell, Grid, Landmarks, Lattice, Plane, STEP},
     search::{
-        Algorithm, AnyFrontier, Audited, BestFirst, Buckets, Counters, Deepening, Graph, NodeState,
-        Objective, Order, Outcome, Store, Visit,
+        Algorithm, AnyFrontier, Audited, BestFirst, Buckets, Counters, Deepening, Graph, Guarantee,
+        NodeState, Objective, Order, Outcome, Store, Visit,
     },
 };
 
@@ -61,7 +61,7 @@ impl Engine {
         let start = Visit {
             node: plan.ends.start,
             cost: 0,
-            via: Via::Start,
+            via: Way::Start.into(),
         };
         let estimate = plan.guide.estimate(plane, &grid.landmarks, start.node);
         if plan.method == Method::Deepening {
@@ -237,8 +237,10 @@ impl Engine {
                 .trail
                 .trace_back(&plane.lattice, end, |cell| self.records.get(cell)),
         }
-        // Pruned searches already take each open stretch in two legs.
-        if !matches!(plan.method, Method::Jumps | Method::PrunedSteps) {
+        // Pruned searches already take each open stretch in two legs, and those that promise
+        // nothing are shown as they are.
+        let is_pruned = matches!(plan.method, Method::Jumps | Method::PrunedSteps);
+        if !is_pruned && plan.guarantee != Guarantee::Nothing {
             self.trail.straighten(ground);
         }
         let label = Label {

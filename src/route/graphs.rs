@@ -1,56 +1,47 @@
 //! A grid as a graph, tile by tile: forwards, backwards, and under a query's own rules.
 
-use super::{Ground, Reached, Via};
+use super::{Ground, Reached, Via, Way};
 use crate::{
-    grid::{Cell, Dir, Dirs, Plane, Surface, Tile},
+    grid::{Cell, Dir, Dirs, Plane, Surface, Tile, offer_wanted},
     search::{Graph, Successors, Visit},
 };
 
 /// The steps worth trying from `tile` when only paths that take diagonals first are wanted.
 #[inline(always)]
 pub(super) fn canonical_moves(tile: Tile, via: Via) -> Dirs {
-    match via {
-        Via::Step(dir) | Via::Jump(dir, _) if tile.surface == Surface::Even => {
-            tile.moves.after(dir)
-        }
+    match via.heading() {
+        Some(dir) if tile.surface == Surface::Even => tile.moves.after(dir),
         _ => tile.moves,
     }
 }
 
 /// Offers the links that start at `from`.
-#[cold]
-pub(super) fn offer_links(ground: Ground, from: Reached, out: &mut impl Successors<Cell, Via>) {
-    for (node, _) in ground.plane.passages.links_from(from.node) {
-        if let Some(cost) = ground.link(from.node, node) {
+#[inline(always)]
+pub(super) fn offer_links(
+    ground: Ground,
+    from: Cell,
+    cost: u64,
+    out: &mut impl Successors<Cell, Via>,
+) {
+    for (node, _) in ground.plane.passages.links_from(from) {
+        if let Some(step) = ground.link(from, node) {
             out.offer(Visit {
                 node,
-                cost: from.cost + cost,
-                via: Via::Link(from.node),
+                cost: cost + step,
+                via: Way::Link(from).into(),
             });
         }
     }
 }
 
-/// Offers the steps in `dirs`, where `cost(near)` is the cost of the tile that each pays for.
+/// The step from `from` in `dir`, where `cost(near)` is the cost of the tile that it pays for.
 #[inline(always)]
-fn offer_steps(
-    plane: &Plane,
-    from: Reached,
-    dirs: Dirs,
-    cost: impl Fn(Cell) -> u8,
-    out: &mut impl Successors<Cell, Via>,
-) {
-    let step = |dir: Dir| {
-        let node = plane.lattice.step(from.node, dir);
-        Visit {
-            node,
-            cost: from.cost + plane.steps.length(dir) * u64::from(cost(node)),
-            via: Via::Step(dir),
-        }
-    };
-    // Whether a neighbour improves is a coin toss, so ask all eight with no branch.
-    for dir in dirs & Dirs::matching(|dir| out.wants(step(dir).node, step(dir).cost)) {
-        out.offer(step(dir));
+fn step(plane: &Plane, from: Reached, dir: Dir, cost: impl Fn(Cell) -> u8) -> Reached {
+    let node = plane.lattice.step(from.node, dir);
+    Visit {
+        node,
+        cost: from.cost + plane.steps.length(dir) * u64::from(cost(node)),
+        via: Way::Step(dir).into(),
     }
 }
 
@@ -68,14 +59,20 @@ impl Graph for Forward<'_> {
     fn expand(&self, from: Reached, out: &mut impl Successors<Cell, Via>) {
         let plane = self.plane;
         let tile = plane.tile(from.node);
-        let dirs = if self.is_pruned {
-            canonical_moves(tile, from.via)
-        } else {
-            tile.moves
-        };
-        offer_steps(plane, from, dirs, |near| plane.cost(near), out);
+        if self.is_pruned && tile.surface == Surface::Even && plane.is_open(from.node) {
+            // So few steps are left that sifting them first would cost more than it saves.
+            for dir in canonical_moves(tile, from.via) {
+                out.offer(step(plane, from, dir, |_| tile.cost));
+            }
+            return;
+        }
+        offer_wanted(
+            tile.moves,
+            |dir| step(plane, from, dir, |near| plane.cost(near)),
+            out,
+        );
         if tile.surface == Surface::Linked {
-            offer_links(Ground::plain(plane), from, out);
+            offer_links(Ground::plain(plane), from.node, from.cost, out);
         }
     }
 }
@@ -91,14 +88,18 @@ impl Graph for Backward<'_> {
     fn expand(&self, from: Reached, out: &mut impl Successors<Cell, Via>) {
         let plane = self.0;
         let tile = plane.tile(from.node);
-        offer_steps(plane, from, plane.entries(from.node), |_| tile.cost, out);
+        offer_wanted(
+            plane.entries(from.node),
+            |dir| step(plane, from, dir, |_| tile.cost),
+            out,
+        );
         if tile.surface == Surface::Linked {
             let links = plane.passages.links_to(from.node);
             for (node, toll) in links.filter(|&(far, _)| plane.is_open(far)) {
                 out.offer(Visit {
                     node,
                     cost: from.cost + Plane::link_cost(tile.cost, toll),
-                    via: Via::Link(from.node),
+                    via: Way::Link(from.node).into(),
                 });
             }
         }
@@ -115,12 +116,12 @@ impl Graph for Ground<'_> {
                 out.offer(Visit {
                     node: self.plane.lattice.step(from.node, dir),
                     cost: from.cost + cost,
-                    via: Via::Step(dir),
+                    via: Way::Step(dir).into(),
                 });
             }
         }
         if self.plane.passages.link_count() > 0 {
-            offer_links(*self, from, out);
+            offer_links(*self, from.node, from.cost, out);
         }
     }
 }

@@ -5,7 +5,7 @@
 use bevy::math::IVec2;
 
 use super::{
-    Bounds, Ground, Reached, Via,
+    Bounds, Ground, Reached, Via, Way,
     graphs::{canonical_moves, offer_links},
 };
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 
 /// A diagonal becomes a node after this many steps, so that the heuristic can drop one that leads
 /// the wrong way.
-const LONGEST_DIAGONAL: u32 = 8;
+const LONGEST_DIAGONAL: u32 = 12;
 
 pub(super) struct Jumps<'a> {
     pub plane: &'a Plane,
@@ -63,7 +63,7 @@ impl Graph for Jumps<'_> {
             }
         }
         if tile.surface == Surface::Linked {
-            offer_links(Ground::plain(plane), from, out);
+            offer_links(Ground::plain(plane), from.node, from.cost, out);
         }
     }
 }
@@ -80,7 +80,7 @@ impl Jumps<'_> {
         };
         let node = self.plane.lattice.leap(flight.cell, dir, steps);
         let cost = flight.cost + u64::from(steps) * STEP * flight.tile_cost;
-        land(node, cost, Via::Jump(dir, flight.origin), out);
+        land(node, cost, Way::Jump(dir, flight.origin).into(), out);
     }
 
     /// `A` and `B` are the two straight parts of `dir`.
@@ -100,7 +100,12 @@ impl Jumps<'_> {
                 || tile.surface != Surface::Even
                 || self.goals.contains(flight.coords)
             {
-                return land(flight.cell, flight.cost, Via::Jump(dir, flight.origin), out);
+                return land(
+                    flight.cell,
+                    flight.cost,
+                    Way::Jump(dir, flight.origin).into(),
+                    out,
+                );
             }
             self.straight::<A>(flight, out);
             self.straight::<B>(flight, out);

@@ -36,7 +36,7 @@ pub(crate) use judge::{Verdict, is_intact, judge, still_fails};
 use guide::Guide;
 use path::{Ending, Route};
 use plan::{Method, Plan};
-use records::{Reached, Records, Via};
+use records::{Reached, Records, Via, Way};
 use rules::{Ground, Patch};
 use shape::{Bounds, Shape};
 use targets::Ends;

@@ -11,7 +11,7 @@ use crate::{
 /// Trips estimated at fewer steps than this are quicker tile by tile, and with no landmarks.
 const SHORT_TRIP: u64 = 24;
 /// Jumps pay while at most one open tile in this many is on a change of cost.
-const ROUGH_SHARE: usize = 12;
+const ROUGH_SHARE: usize = 8;
 
 /// Which successors and frontier a search uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,12 +7,55 @@ use crate::{
 
 /// How a search came to a cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Via {
+pub(super) enum Way {
     Start,
     Step(Dir),
     /// Across even ground, diagonally and then straight, arriving in this direction.
     Jump(Dir, Cell),
     Link(Cell),
+}
+
+/// A [`Way`] as two plain numbers, which the search loop keeps in registers.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Via {
+    code: u32,
+    origin: Cell,
+}
+
+impl Via {
+    const JUMP: u32 = 8;
+    const LINK: u32 = 16;
+    const START: u32 = 17;
+
+    #[inline(always)]
+    pub fn way(self) -> Way {
+        let dir = Dir::new(self.code as u8);
+        match self.code {
+            ..Self::JUMP => Way::Step(dir),
+            Self::JUMP..Self::LINK => Way::Jump(dir, self.origin),
+            Self::LINK => Way::Link(self.origin),
+            _ => Way::Start,
+        }
+    }
+
+    /// The direction of the last step, unless there was none or it was a link.
+    #[inline(always)]
+    pub fn heading(self) -> Option<Dir> {
+        (self.code < Self::LINK).then_some(Dir::new(self.code as u8))
+    }
+}
+
+impl From<Way> for Via {
+    #[inline(always)]
+    fn from(way: Way) -> Self {
+        let (code, origin) = match way {
+            Way::Step(dir) => (dir.index() as u32, Cell::default()),
+            Way::Jump(dir, origin) => (Self::JUMP + dir.index() as u32, origin),
+            Way::Link(origin) => (Self::LINK, origin),
+            Way::Start => (Self::START, Cell::default()),
+        };
+        Self { code, origin }
+    }
 }
 
 pub(super) type Reached = Visit<Cell, Via>;
@@ -23,10 +66,6 @@ const VIA: u64 = 0b1_1111;
 const CLOSED: u64 = 0b10_0000;
 const COST_SHIFT: u32 = 6;
 const STAMP: u64 = 1 << 49;
-
-const VIA_JUMP: u64 = 8;
-const VIA_LINK: u64 = 16;
-const VIA_START: u64 = 17;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Records {
@@ -69,23 +108,24 @@ impl Records {
     #[inline(always)]
     pub fn get(&self, cell: Cell) -> Option<Reached> {
         let record = self.records[cell.index()];
-        (record >= self.stamp).then(|| self.decode(cell, record))
-    }
-
-    #[inline(always)]
-    fn decode(&self, node: Cell, record: u64) -> Reached {
-        let origin = Cell(self.origins.get(node.index()).copied().unwrap_or(0));
-        let dir = Dir::new(record as u8);
-        Visit {
-            node,
-            cost: (!record % STAMP) >> COST_SHIFT,
-            via: match record & VIA {
-                ..VIA_JUMP => Via::Step(dir),
-                VIA_JUMP..VIA_LINK => Via::Jump(dir, origin),
-                VIA_LINK => Via::Link(origin),
-                _ => Via::Start,
-            },
+        let mut visit = (record >= self.stamp).then(|| decode(cell, record))?;
+        if visit.via.code >= Via::JUMP {
+            visit.via.origin = Cell(self.origins[cell.index()]);
         }
+        Some(visit)
+    }
+}
+
+/// All of a visit but the origin of a jump or link, which only tracing a path needs.
+#[inline(always)]
+fn decode(node: Cell, record: u64) -> Reached {
+    Visit {
+        node,
+        cost: (!record % STAMP) >> COST_SHIFT,
+        via: Via {
+            code: (record & VIA) as u32,
+            origin: Cell::default(),
+        },
     }
 }
 
@@ -106,23 +146,17 @@ impl Store<Cell, Via> for Records {
 
     #[inline(always)]
     fn open(&mut self, Visit { node, cost, via }: Reached) {
-        if let Via::Jump(_, origin) | Via::Link(origin) = via {
-            self.origins[node.index()] = origin.0;
+        if via.code >= Via::JUMP {
+            self.origins[node.index()] = via.origin.0;
         }
-        self.records[node.index()] = self.blank(cost)
-            | match via {
-                Via::Step(dir) => dir.index() as u64,
-                Via::Jump(dir, _) => VIA_JUMP + dir.index() as u64,
-                Via::Link(_) => VIA_LINK,
-                Via::Start => VIA_START,
-            };
+        self.records[node.index()] = self.blank(cost) | u64::from(via.code);
     }
 
     #[inline(always)]
     fn close(&mut self, cell: Cell, _: u64) -> Option<Reached> {
         let record = self.records[cell.index()];
         self.records[cell.index()] = record | CLOSED;
-        (record & CLOSED == 0).then(|| self.decode(cell, record))
+        (record & CLOSED == 0).then(|| decode(cell, record))
     }
 }
 
@@ -137,7 +171,7 @@ mod tests {
         let visit = |node| Visit {
             node: Cell(node),
             cost: 7,
-            via: Via::Start,
+            via: Way::Start.into(),
         };
         records.open(visit(0));
         for _ in 0..3 * (u64::MAX / STAMP) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::math::{IVec2, URect, UVec2};
 
-use super::{Ending, Goal, Ground, Path, Reached, Records, Route, Via};
+use super::{Ending, Goal, Ground, Path, Reached, Records, Route, Way};
 use crate::{
     grid::{Cell, Cost, Dir, Dirs, GridVersion, Lattice, STEP},
     search::Guarantee,
@@ -65,20 +65,20 @@ impl Trail {
         self.legs.clear();
         self.start = end;
         while let Some(visit) = lookup(self.start) {
-            self.start = match visit.via {
-                Via::Start => break,
-                Via::Step(dir) => {
+            self.start = match visit.via.way() {
+                Way::Start => break,
+                Way::Step(dir) => {
                     self.step(dir);
                     lattice.step(visit.node, dir.opposite())
                 }
-                Via::Jump(_, origin) => {
+                Way::Jump(_, origin) => {
                     let delta = lattice.coords(visit.node) - lattice.coords(origin);
                     let runs = diagonal_first(delta).into_iter().rev();
                     self.legs
                         .extend(runs.filter(|run| run.steps > 0).map(Leg::Glide));
                     origin
                 }
-                Via::Link(origin) => {
+                Way::Link(origin) => {
                     self.legs.push(Leg::Link(visit.node));
                     origin
                 }
@@ -92,13 +92,13 @@ impl Trail {
         self.follow(start, []);
         let mut cell = start;
         while let Some(visit) = records.get(cell) {
-            cell = match visit.via {
-                Via::Start | Via::Jump(..) => break,
-                Via::Step(dir) => {
+            cell = match visit.via.way() {
+                Way::Start | Way::Jump(..) => break,
+                Way::Step(dir) => {
                     self.step(dir.opposite());
                     lattice.step(cell, dir.opposite())
                 }
-                Via::Link(next) => {
+                Way::Link(next) => {
                     self.legs.push(Leg::Link(next));
                     next
                 }
@@ -111,10 +111,10 @@ impl Trail {
         self.legs.clear();
         self.start = start;
         for visit in visits {
-            match visit.via {
-                Via::Step(dir) => self.step(dir),
-                Via::Link(_) => self.legs.push(Leg::Link(visit.node)),
-                Via::Start | Via::Jump(..) => {}
+            match visit.via.way() {
+                Way::Step(dir) => self.step(dir),
+                Way::Link(_) => self.legs.push(Leg::Link(visit.node)),
+                Way::Start | Way::Jump(..) => {}
             }
         }
     }
@@ -127,7 +127,7 @@ impl Trail {
         }
     }
 
-    /// Replaces zigzags with fewer legs wherever that costs exactly the same.
+    /// Replaces zigzags with fewer legs wherever that costs no more.
     pub fn straighten(&mut self, ground: Ground) {
         let lattice = &ground.plane.lattice;
         let mut kept = core::mem::take(&mut self.straightened);
@@ -258,9 +258,8 @@ fn straighter_tail(ground: Ground, legs: &[(Cell, Leg)]) -> Option<(usize, [Run;
             return None;
         }
         let cost = cost_of(ground, legs[from].0, &old, u64::MAX)?;
-        let costs_the_same =
-            |runs: &[Run; 2]| cost_of(ground, legs[from].0, runs, cost) == Some(cost);
-        Some((from, [[a, b], [b, a]].into_iter().find(costs_the_same)?))
+        let costs_no_more = |runs: &[Run; 2]| cost_of(ground, legs[from].0, runs, cost).is_some();
+        Some((from, [[a, b], [b, a]].into_iter().find(costs_no_more)?))
     })
 }
 

@@ -83,6 +83,7 @@ impl<N: Copy> BestFirst<N> {
     }
 
     /// Goes on for at most `nodes` expansions.
+    #[inline(never)]
     pub fn run<G: Graph<Node = N>>(
         &mut self,
         graph: &G,

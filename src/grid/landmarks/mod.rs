@@ -7,6 +7,7 @@
 
 mod aim;
 mod around;
+mod build;
 mod metric;
 mod spread;
 mod upkeep;
@@ -16,9 +17,10 @@ use bevy::prelude::{Reflect, ReflectDefault};
 use super::{Cell, Effect, Identity, Plane};
 pub(crate) use aim::{Aim, Editions, Slack};
 use around::Around;
+use build::Build;
 use metric::Metric;
+use spread::Spread;
 pub(crate) use upkeep::InUse;
-use upkeep::Job;
 
 /// A cell's values fill one cache line.
 const MAX_TABLES: usize = 32;
@@ -133,6 +135,11 @@ impl Values {
         self.values[self.start + cell.index() * self.tables + table]
     }
 
+    /// Gives some cells one value in every table.
+    fn fill(&mut self, cells: core::ops::Range<usize>, value: u16) {
+        self.values[self.start..][cells.start * self.tables..cells.end * self.tables].fill(value);
+    }
+
     #[inline(always)]
     fn set(&mut self, cell: Cell, table: usize, value: u16) {
         self.values[self.start + cell.index() * self.tables + table] = value;
@@ -148,9 +155,8 @@ pub(crate) struct Landmarks {
     metric: Option<Box<Metric>>,
     /// Whether the metric's scale has been fitted to a measured distance.
     is_scaled: bool,
-    job: Option<Job>,
-    /// Repairs since the last rebuild, so that neither starves the other.
-    repairs: usize,
+    build: Option<Box<Build>>,
+    repair: Option<Box<Spread>>,
     /// The wear at which a table is worth rebuilding.
     worn_at: u32,
 }
@@ -163,15 +169,23 @@ impl Landmarks {
             values: Values::default(),
             metric: None,
             is_scaled: false,
-            job: None,
-            repairs: 0,
+            build: None,
+            repair: None,
             worn_at: (plane.lattice.tile_count().isqrt() as u32 / 8).max(1),
         }
     }
 
     pub fn status(&self) -> LandmarkStatus {
-        let ready = || self.tables.iter().filter(|table| table.edition.is_some());
-        let weakened = |table: &&Table| table.slack > 0 || table.wear >= self.worn_at;
+        let ready = || {
+            self.tables
+                .iter()
+                .enumerate()
+                .filter(|(_, table)| table.edition.is_some())
+        };
+        let rebuilt = self.build.as_ref().map(|build| build.table);
+        let weakened = |&(index, table): &(usize, &Table)| {
+            table.slack > 0 || table.wear >= self.worn_at || rebuilt == Some(index)
+        };
         LandmarkStatus {
             planned: self.tables.len(),
             ready: ready().count(),
@@ -221,11 +235,18 @@ impl Landmarks {
             }
         }
         for &(cell, _) in eased() {
+            if let Some(build) = &mut self.build {
+                build.note_eased(cell);
+            }
             let around = Around::new(plane, metric, cell);
             for (index, table) in self.tables.iter_mut().enumerate() {
                 if table.edition.is_some() {
                     table.add_slack(cell, around.slack(&self.values, index));
-                } else if self.job.as_ref().is_some_and(|job| job.is_spreading(index)) {
+                } else if self
+                    .repair
+                    .as_ref()
+                    .is_some_and(|spread| spread.table == index)
+                {
                     // Measured when the spread ends.
                     table.broken.push(cell);
                 }
@@ -235,8 +256,12 @@ impl Landmarks {
         for (index, table) in self.tables.iter_mut().enumerate() {
             if table.broken.len() > most_broken {
                 *table = Table::default();
-                self.job.take_if(|job| job.is_spreading(index));
+                self.repair.take_if(|spread| spread.table == index);
             }
+        }
+        if let Some(dropped) = self.build.take_if(|build| build.eased.len() > most_broken) {
+            self.tables[dropped.table] = Table::default();
+            self.repair.take_if(|spread| spread.table == dropped.table);
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use super::{FAR, Metric, Values};
 use crate::{
-    grid::{Cell, Dir, Dirs, Plane},
+    grid::{Cell, Dir, Plane, Surface, offer_wanted},
     search::{BestFirst, Buckets, Everywhere, Graph, NodeState, Order, Store, Successors, Visit},
 };
 
 #[derive(Clone, Debug)]
 pub(super) struct Spread {
+    pub table: usize,
     search: BestFirst<Cell>,
     frontier: Buckets<Cell>,
     /// The greatest value written.
@@ -18,6 +19,7 @@ impl Spread {
     /// Starts from each of `seeds` at the value given.
     pub fn new(metric: &Metric, values: &mut Values, table: usize, seeds: &[(Cell, u16)]) -> Self {
         let mut spread = Self {
+            table,
             search: BestFirst::new(Order::CHEAPEST),
             frontier: Buckets::default(),
             farthest: 0,
@@ -42,13 +44,12 @@ impl Spread {
         plane: &Plane,
         metric: &Metric,
         values: &mut Values,
-        table: usize,
         nodes: &mut u64,
     ) -> bool {
         let before = self.search.counters.expanded;
         let mut column = Column {
             values,
-            table,
+            table: self.table,
             farthest: &mut self.farthest,
         };
         let graph = Undirected { plane, metric };
@@ -84,16 +85,19 @@ impl Graph for Undirected<'_> {
         if here == 0 {
             return;
         }
-        let step = |dir: Dir| {
-            let near = plane.lattice.step(from.node, dir);
-            visit(
-                near,
-                from.cost + metric.weight(dir.is_diagonal(), here, plane.cost(near)),
-            )
-        };
-        let wanted = Dirs::matching(|dir| out.wants(step(dir).node, step(dir).cost));
-        for dir in wanted & Metric::joins(plane, from.node) {
-            out.offer(step(dir));
+        let joins = Metric::joins(plane, from.node);
+        let near = |dir| plane.lattice.step(from.node, dir);
+        if plane.tile(from.node).surface == Surface::Even {
+            let costs =
+                [false, true].map(|diagonal| from.cost + metric.weight(diagonal, here, here));
+            offer_wanted(
+                joins,
+                |dir| visit(near(dir), costs[usize::from(dir.is_diagonal())]),
+                out,
+            );
+        } else {
+            let weight = |dir: Dir| metric.weight(dir.is_diagonal(), here, plane.cost(near(dir)));
+            offer_wanted(joins, |dir| visit(near(dir), from.cost + weight(dir)), out);
         }
         metric.each_link(plane, from.node, |far, weight| {
             out.offer(visit(far, from.cost + weight));

@@ -99,9 +99,8 @@ impl Regions {
             .collect()
     }
 
-    /// Takes note of a cell that has just opened or closed. Returns whether that may have joined
-    /// or parted its neighbours.
-    pub fn note_flip(&mut self, plane: &Plane, cell: Cell) -> bool {
+    /// Takes note of a cell that has just opened or closed.
+    pub fn note_flip(&mut self, plane: &Plane, cell: Cell) {
         let lattice = &plane.lattice;
         let open = Dirs::matching(|dir| plane.is_open(lattice.step(cell, dir)));
         let joining = match plane.steps.corners {
@@ -125,7 +124,6 @@ impl Regions {
             }
             _ => self.note_change(lattice, cell),
         }
-        !one_arc
     }
 
     /// Takes note that steps from or around `cell` changed.
@@ -177,10 +175,11 @@ impl Regions {
         })
     }
 
-    /// Brings the regions up to date with everything noted.
-    pub fn settle(&mut self, plane: &Plane) {
+    /// Brings the regions up to date with everything noted. Returns whether a piece split or
+    /// lost its way to another, which is the sign of a long detour.
+    pub fn settle(&mut self, plane: &Plane) -> bool {
         if self.dirty.is_empty() {
-            return;
+            return false;
         }
         let mut chunks = sorted_set(core::mem::take(&mut self.dirty));
         let mut stack = Vec::new();
@@ -190,8 +189,14 @@ impl Regions {
         let around =
             |place: UVec2| self.chunks_between(place.saturating_sub(UVec2::ONE), place + 1);
         chunks = sorted_set(chunks.iter().flat_map(|&c| around(self.place(c))).collect());
+        let (mut were, mut are) = (0, 0);
         for chunk in chunks {
-            self.chunks[chunk].crossings = self.find_crossings(plane, chunk);
+            let crossings = self.find_crossings(plane, chunk);
+            (were, are) = (
+                were + self.chunks[chunk].crossings.len(),
+                are + crossings.len(),
+            );
+            self.chunks[chunk].crossings = crossings;
         }
         let mut nodes = 0;
         for chunk in &mut self.chunks {
@@ -205,7 +210,8 @@ impl Regions {
                 .is_open(cell)
                 .then(|| self.node(self.pieces[cell.index()]))
         };
-        self.joined = Joined::new(nodes, steps.chain(links(plane, node)));
+        let joined = Joined::new(nodes, steps.chain(links(plane, node)));
+        nodes > core::mem::replace(&mut self.joined, joined).node_count() || are < were
     }
 
     fn flood(&mut self, plane: &Plane, chunk: usize, stack: &mut Vec<Cell>) {

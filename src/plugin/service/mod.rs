@@ -72,8 +72,9 @@ struct Schedule {
     parked: VecDeque<Party>,
     /// What the queue was given on this tick.
     queue_share: u64,
-    /// Work that landmark repairs have earned, and not yet done.
-    upkeep_credit: u64,
+    /// Work that repairing landmarks, and replacing worn ones, have earned and not yet done.
+    repair_credit: u64,
+    refresh_credit: u64,
     /// Running means of the work and the span of searches.
     mean_work: u64,
     mean_span: u64,
@@ -162,9 +163,12 @@ impl Schedule {
             self.go_on(clerk, searchers, &mut budget);
         }
         let searched = share - budget - upkeep;
-        // Repairs are paid for by the searches that they speed up, and by a trickle when idle.
-        self.upkeep_credit =
-            (self.upkeep_credit + searched / 8 + share.div_ceil(64)).min(8 * share);
+        // Upkeep is paid for by the searches that it speeds up, and by a trickle when idle.
+        let earn = |credit: &mut u64, work: u64| {
+            *credit = (*credit + work + share.div_ceil(64)).min(8 * share)
+        };
+        earn(&mut self.repair_credit, searched);
+        earn(&mut self.refresh_credit, searched / 8);
         clerk.state.stats.search_work += searched;
         clerk.state.stats.upkeep_work += upkeep;
         searched + upkeep
@@ -195,12 +199,16 @@ impl Schedule {
         } else {
             InUse::Take
         };
-        if grid.landmarks.is_building() {
-            return grid.keep_up(most, in_use);
-        }
-        let spent = grid.keep_up(most.min(self.upkeep_credit), in_use);
-        self.upkeep_credit -= spent;
-        spent
+        let repaired = grid.repair_landmarks((most - most / 4).min(self.repair_credit), in_use);
+        self.repair_credit -= repaired;
+        let credit = if grid.landmarks.is_building() {
+            most
+        } else {
+            self.refresh_credit
+        };
+        let built = grid.build_landmarks((most - repaired).min(credit), in_use);
+        self.refresh_credit = self.refresh_credit.saturating_sub(built);
+        repaired + built
     }
 
     fn note_search(&mut self, span: u64, work: u64) {
