@@ -1,10 +1,16 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "debug")]
+pub mod debug;
 pub mod grid;
 pub mod map_file;
 pub mod plugin;
 pub mod route;
 pub mod search;
+#[cfg(feature = "tuner")]
+pub mod tuner;
+#[cfg(feature = "serde")]
+pub mod tuning;
 
 /// The names that most games need.
 pub mod prelude {

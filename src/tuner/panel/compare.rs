@@ -1,0 +1,253 @@
+//! The Compare tab: a recommendation, a plot and a table.
+
+use bevy_egui::egui::{self, Color32, RichText, Ui};
+use egui_plot::{GridInput, GridMark, HLine, HoverPosition, LineStyle, Points};
+
+use super::widgets::{
+    self, ACCENT, FAIR, GOOD, POOR, choice, extra, guarantee_color, note, row, slider, swatch, time,
+};
+use crate::{
+    plugin::GridState,
+    tuner::{Candidate, Comparison, Score, Tolerance},
+    tuning::Tuning,
+};
+
+pub struct CompareTab {
+    /// The extra cost accepted, in per cent.
+    percent: f64,
+    is_on_every_path: bool,
+}
+
+impl Default for CompareTab {
+    fn default() -> Self {
+        Self {
+            percent: 5.0,
+            is_on_every_path: false,
+        }
+    }
+}
+
+impl CompareTab {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        comparison: &mut Option<Comparison>,
+        tuning: &mut Tuning,
+        state: &GridState,
+    ) {
+        ui.horizontal(|ui| run(ui, comparison, tuning, state));
+        let Some(comparison) = comparison else {
+            return note(
+                ui,
+                "Replays this grid's latest requests under each setting, on a copy of the map and with no cache. The game goes on meanwhile.",
+            );
+        };
+        row(ui, "Accept", |ui| {
+            ui.spacing_mut().slider_width = 100.0;
+            let set = slider(ui, self.percent, 0.0..=100.0, |it| {
+                it.logarithmic(true)
+                    .smallest_positive(0.5)
+                    .max_decimals(1)
+                    .prefix("+")
+                    .suffix("%")
+            });
+            self.percent = set.unwrap_or(self.percent);
+            choice(
+                ui,
+                &mut self.is_on_every_path,
+                [(false, "mean"), (true, "worst")],
+            );
+        });
+        let present = Candidate::new(tuning.search.clone(), tuning.landmarks);
+        let best = comparison.recommend(self.tolerance());
+        let best = best.filter(|_| comparison.is_finished());
+        let applied = best.and_then(|best| recommendation(ui, best, comparison, &present));
+        self.plot(ui, comparison, best, &present);
+        if let Some(chosen) = table(ui, comparison, &present, self.tolerance()).or(applied) {
+            tuning.search = chosen.search.clone();
+            tuning.landmarks = chosen.landmarks.unwrap_or(tuning.landmarks);
+        }
+    }
+
+    fn tolerance(&self) -> Tolerance {
+        if self.is_on_every_path {
+            Tolerance::Worst(self.percent / 100.0)
+        } else {
+            Tolerance::Mean(self.percent / 100.0)
+        }
+    }
+
+    /// Both axes are logarithmic, as settings differ by orders of magnitude.
+    fn plot(
+        &self,
+        ui: &mut Ui,
+        comparison: &Comparison,
+        best: Option<&Score>,
+        present: &Candidate,
+    ) {
+        let height = |percent: f64| (1.0 + percent).log10();
+        let point = |score: &Score| {
+            let share = if self.is_on_every_path {
+                score.worst_extra
+            } else {
+                score.mean_extra
+            };
+            [
+                (score.time.as_secs_f64() * 1e6).max(0.01).log10(),
+                height(share * 100.0),
+            ]
+        };
+        let marks = |values: Vec<f64>| {
+            let mark = |value| GridMark {
+                value,
+                step_size: 1.0,
+            };
+            move |_: GridInput| values.iter().copied().map(mark).collect()
+        };
+        let micros = (-1..7).flat_map(|power| [1.0, 3.0].map(|it| it * 10_f64.powi(power)));
+        let plot = widgets::plot("comparison", 140.0)
+            .include_y(0.0)
+            .x_grid_spacer(marks(micros.map(f64::log10).collect()))
+            .y_grid_spacer(marks([0.0, 10.0, 100.0, 1e3, 1e4].map(height).into()))
+            .grid_spacing(4.0..=30.0)
+            .x_axis_formatter(|mark, _| {
+                format!("{} µs", 10_f64.powf(mark.value + 1.0).round() / 10.0)
+            })
+            .y_axis_formatter(|mark, _| format!("+{:.0}%", 10_f64.powf(mark.value) - 1.0))
+            .show_crosshair(false)
+            .label_formatter(|hover| match hover {
+                HoverPosition::NearDataPoint { plot_name, .. } => Some((*plot_name).into()),
+                HoverPosition::Elsewhere { .. } => None,
+            });
+        plot.show(ui, |plot| {
+            let limit = HLine::new("", height(self.percent)).style(LineStyle::dashed_loose());
+            plot.hline(limit.color(Color32::GRAY).allow_hover(false));
+            for score in comparison.scores() {
+                let dot = || Points::new(score.candidate.to_string(), point(score));
+                plot.points(dot().radius(3.0).color(guarantee_color(score.guarantee)));
+                if score.candidate == *present {
+                    plot.points(dot().radius(5.5).filled(false).color(Color32::WHITE));
+                }
+                if best == Some(score) {
+                    plot.points(dot().radius(8.0).filled(false).color(ACCENT));
+                }
+            }
+        });
+        ui.horizontal(|ui| {
+            swatch(ui, &[GOOD], "cheapest");
+            swatch(ui, &[FAIR], "bounded");
+            swatch(ui, &[POOR], "no guarantee");
+            swatch(ui, &[Color32::WHITE], "in use");
+            swatch(ui, &[ACCENT], "best");
+        });
+    }
+}
+
+fn run(ui: &mut Ui, comparison: &mut Option<Comparison>, tuning: &Tuning, state: &GridState) {
+    let Some(grid) = state.grid() else { return };
+    if let Some(progress) = comparison
+        .as_ref()
+        .filter(|it| !it.is_finished())
+        .map(Comparison::progress)
+    {
+        if ui.button("Cancel").clicked() {
+            *comparison = None;
+        }
+        ui.add(egui::ProgressBar::new(progress).show_percentage());
+        return;
+    }
+    let count = state.recent_queries().len();
+    let button = egui::Button::new(format!("Replay {count} requests"));
+    if ui.add_enabled(count > 0, button).clicked() {
+        let family = Candidate::family(grid, &tuning.search);
+        *comparison = Some(Comparison::new(grid, state.recent_queries(), family));
+    }
+    match comparison {
+        Some(done) if done.version() != grid.version() => {
+            note(
+                ui,
+                format!(
+                    "Of {} requests. The grid has changed since.",
+                    done.requests()
+                ),
+            );
+        }
+        Some(done) => note(ui, format!("Of {} requests.", done.requests())),
+        None if count == 0 => note(ui, "No unit has asked this grid for a path yet."),
+        None => {}
+    }
+}
+
+/// Returns the setting if the user applied it.
+fn recommendation<'a>(
+    ui: &mut Ui,
+    best: &'a Score,
+    comparison: &Comparison,
+    present: &Candidate,
+) -> Option<&'a Candidate> {
+    let mut is_applied = false;
+    let is_new = best.candidate != *present;
+    row(ui, "Fastest", |ui| {
+        let button = egui::Button::new(if is_new { "Apply" } else { "In use" }).selected(is_new);
+        is_applied = ui.add_enabled(is_new, button).clicked();
+        ui.label(
+            RichText::new(best.candidate.to_string())
+                .color(ACCENT)
+                .size(14.0),
+        );
+        let now = comparison
+            .scores()
+            .iter()
+            .find(|it| it.candidate == *present);
+        if let Some(now) = now.filter(|_| is_new && !best.time.is_zero()) {
+            note(
+                ui,
+                format!("{:.1}× as fast", now.time.div_duration_f64(best.time)),
+            );
+        }
+    });
+    is_applied.then_some(&best.candidate)
+}
+
+/// Returns the setting that the user clicked.
+fn table<'a>(
+    ui: &mut Ui,
+    comparison: &'a Comparison,
+    present: &Candidate,
+    tolerance: Tolerance,
+) -> Option<&'a Candidate> {
+    let mut clicked = None;
+    let table = egui::Grid::new("scores").striped(true).spacing([10.0, 1.0]);
+    table.show(ui, |ui| {
+        for title in ["Setting (click to use)", "Time", "Nodes", "Mean", "Worst"] {
+            ui.strong(title);
+        }
+        ui.end_row();
+        for score in comparison.scores() {
+            let name =
+                RichText::new(score.candidate.to_string()).color(guarantee_color(score.guarantee));
+            let name = ui.selectable_label(score.candidate == *present, name);
+            if name.on_hover_text(score.guarantee.to_string()).clicked() {
+                clicked = Some(&score.candidate);
+            }
+            let nodes = format!("{:.0}", score.expanded);
+            for cell in [
+                time(score.time),
+                nodes,
+                extra(score.mean_extra),
+                extra(score.worst_extra),
+            ] {
+                if tolerance.accepts(score) {
+                    ui.label(cell);
+                } else {
+                    ui.weak(cell);
+                }
+            }
+            ui.end_row();
+        }
+    });
+    for (candidate, error) in comparison.failures() {
+        note(ui, format!("{candidate} missed a path: {error}."));
+    }
+    clicked
+}

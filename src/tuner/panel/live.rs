@@ -1,0 +1,74 @@
+//! The Live tab: plots of the plugin's diagnostics.
+
+use std::collections::VecDeque;
+
+use bevy::{
+    diagnostic::{DiagnosticPath, DiagnosticsStore},
+    platform::time::Instant,
+    prelude::World,
+};
+use bevy_egui::egui::{Color32, Ui};
+use egui_plot::{Line, Points};
+
+use super::widgets::{self, ACCENT, FAIR, GOOD, POOR, note};
+use crate::plugin::PathDiagnostics;
+
+const SECONDS: f64 = 15.0;
+const PLOTS: [(DiagnosticPath, &str, Color32); 4] = [
+    (PathDiagnostics::QUEUE_LENGTH, "Queue length", ACCENT),
+    (PathDiagnostics::WAIT, "Wait, ticks", FAIR),
+    (PathDiagnostics::TICK_TIME, "Time a tick, ms", POOR),
+    (PathDiagnostics::CACHE_HIT_RATE, "Cache hit rate, %", GOOD),
+];
+
+/// A longer history than Bevy keeps.
+#[derive(Default)]
+pub struct LiveTab([VecDeque<(Instant, f64)>; 4]);
+
+impl LiveTab {
+    pub fn record(&mut self, world: &World) {
+        let store = world.get_resource::<DiagnosticsStore>();
+        for (history, (path, ..)) in self.0.iter_mut().zip(&PLOTS) {
+            let latest = history.back().map(|&(time, _)| time);
+            let diagnostic = store.and_then(|store| store.get(path));
+            let all = diagnostic.into_iter().flat_map(|it| it.measurements());
+            history.extend(
+                all.filter(|it| Some(it.time) > latest)
+                    .map(|it| (it.time, it.value)),
+            );
+            let old = history.partition_point(|(time, _)| time.elapsed().as_secs_f64() > SECONDS);
+            history.drain(..old);
+        }
+    }
+
+    pub fn show(&self, ui: &mut Ui) {
+        for (history, (_, name, color)) in self.0.iter().zip(PLOTS) {
+            let values = || history.iter().map(|&(_, value)| value);
+            ui.horizontal(|ui| {
+                ui.colored_label(color, name);
+                match values().reduce(f64::max) {
+                    None => note(ui, "nothing measured"),
+                    Some(most) => {
+                        let mean = values().sum::<f64>() / history.len() as f64;
+                        note(ui, format!("mean {mean:.2}, most {most:.2}"));
+                    }
+                }
+            });
+            let points: Vec<_> = (history.iter())
+                .map(|&(time, value)| [-time.elapsed().as_secs_f64(), value])
+                .collect();
+            let plot = widgets::plot(name, 72.0)
+                .show_axes([false, true])
+                .grid_spacing(6.0..=40.0)
+                .default_x_bounds(-SECONDS, 0.0)
+                .include_y(0.0)
+                .include_y(1.0);
+            plot.show(ui, |plot| {
+                // Wait and hit rate are measured only on ticks that answer, so a point may stand alone.
+                plot.points(Points::new(name, points.clone()).color(color));
+                plot.line(Line::new(name, points).color(color).fill(0.0_f32));
+            });
+        }
+        note(ui, format!("The last {SECONDS} seconds, over all grids."));
+    }
+}

@@ -1,0 +1,203 @@
+//! The controls for each setting.
+
+use core::mem::discriminant;
+
+use bevy_ecs_tilemap::map::TilemapType;
+use bevy_egui::egui::{RichText, Ui};
+
+use super::widgets::{choice, guarantee_color, heading, note, row, row_if, slider};
+use crate::{
+    debug::{PathOverlay, Shading},
+    grid::{DiagonalCost, Diagonals, Grid, Movement},
+    plugin::GridState,
+    route::{Heuristic, Pruning, SearchSettings},
+    search::{Algorithm, Weight},
+    tuning::Tuning,
+};
+
+const MIB: f64 = (1 << 20) as f64;
+
+pub fn search(ui: &mut Ui, search: &mut SearchSettings, grid: &Grid, custom: Option<&Heuristic>) {
+    algorithm(ui, &mut search.algorithm);
+    row_if(ui, search.algorithm.is_informed(), "Heuristic", |ui| {
+        let all = Heuristic::BUILT_IN.iter().chain(custom);
+        choice(
+            ui,
+            &mut search.heuristic,
+            all.map(|it| (it.clone(), it.to_string())),
+        );
+    });
+    row_if(ui, search.algorithm.is_weighted(), "Weight", |ui| {
+        let set = slider(ui, search.weight.get(), 1.0..=10.0, |it| {
+            it.logarithmic(true).max_decimals(2).prefix("×")
+        });
+        search.weight = set
+            .and_then(|it| Weight::new(it).ok())
+            .unwrap_or(search.weight);
+    });
+    row(ui, "Guarantee", |ui| {
+        let guarantee = search.guarantee(grid.topology());
+        let text = RichText::new(guarantee.to_string()).size(14.0);
+        ui.label(text.color(guarantee_color(guarantee)));
+    });
+}
+
+fn algorithm(ui: &mut Ui, algorithm: &mut Algorithm) {
+    row(ui, "Algorithm", |ui| {
+        for option in [
+            Algorithm::AStar,
+            Algorithm::Dijkstra,
+            Algorithm::Greedy,
+            Algorithm::BreadthFirst,
+            Algorithm::DEPTH_FIRST,
+            Algorithm::IDA_STAR,
+        ] {
+            let is_chosen = discriminant(algorithm) == discriminant(&option);
+            if ui.selectable_label(is_chosen, option.to_string()).clicked() && !is_chosen {
+                *algorithm = option;
+            }
+        }
+    });
+    match algorithm {
+        Algorithm::DepthFirst { depth_limit } => row(ui, "Depth limit", |ui| {
+            let mut is_limited = depth_limit.is_some();
+            ui.checkbox(&mut is_limited, "");
+            *depth_limit = is_limited.then(|| {
+                let limit = depth_limit.unwrap_or(1000);
+                slider(ui, limit, 1..=100_000, |it| it.logarithmic(true)).unwrap_or(limit)
+            });
+        }),
+        Algorithm::IdaStar { node_limit } => row(ui, "Node limit", |ui| {
+            let set = slider(ui, *node_limit, 100..=100_000_000, |it| {
+                it.logarithmic(true)
+            });
+            *node_limit = set.unwrap_or(*node_limit);
+        }),
+        _ => {}
+    }
+}
+
+pub fn grid(
+    ui: &mut Ui,
+    tuning: &mut Tuning,
+    state: &GridState,
+    grid: &Grid,
+    overlay: Option<&mut PathOverlay>,
+) {
+    heading(ui, "Movement");
+    if let TilemapType::Hexagon(_) = grid.topology().map_type {
+        note(ui, "Hexes always have six steps.");
+    } else {
+        movement(ui, &mut tuning.movement);
+    }
+    heading(ui, "Speed");
+    speed(ui, tuning, state, grid);
+    if let Some(overlay) = overlay {
+        heading(ui, "Overlay");
+        layers(ui, overlay);
+    }
+}
+
+fn movement(ui: &mut Ui, movement: &mut Movement) {
+    row(ui, "Diagonals", |ui| {
+        let rules = [
+            (Diagonals::Never, "Never"),
+            (Diagonals::BothSidesOpen, "Strict"),
+            (Diagonals::OneSideOpen, "Cut corners"),
+            (Diagonals::Always, "Squeeze"),
+        ];
+        choice(ui, &mut movement.diagonals, rules);
+    });
+    row_if(
+        ui,
+        movement.diagonals != Diagonals::Never,
+        "Diagonal cost",
+        |ui| {
+            let cost = &mut movement.diagonal_cost;
+            let set = slider(ui, cost.get(), 1.0..=3.0, |it| it.max_decimals(3));
+            *cost = set
+                .and_then(|it| DiagonalCost::new(it).ok())
+                .unwrap_or(*cost);
+            ui.selectable_value(cost, DiagonalCost::SQRT_2, "√2");
+        },
+    );
+}
+
+fn speed(ui: &mut Ui, tuning: &mut Tuning, state: &GridState, grid: &Grid) {
+    row(ui, "Pruning", |ui| {
+        let prunings = [
+            (Pruning::Auto, "Auto"),
+            (Pruning::JumpPoints, "Jump points"),
+            (Pruning::Neighbours, "Neighbours"),
+            (Pruning::Off, "Off"),
+        ];
+        choice(ui, &mut tuning.search.pruning, prunings);
+    });
+    row(ui, "Landmarks", |ui| {
+        let (landmarks, status) = (&mut tuning.landmarks, grid.landmark_status());
+        landmarks.count = slider(ui, landmarks.count, 0..=32, |it| it).unwrap_or(landmarks.count);
+        ui.end_row();
+        if grid.size().count() < landmarks.min_tiles as usize {
+            note(
+                ui,
+                format!("A grid of under {} tiles keeps none.", landmarks.min_tiles),
+            );
+        } else {
+            note(
+                ui,
+                format!("{} of {} tables ready", status.ready, status.planned),
+            );
+        }
+    });
+    row(ui, "Budget", |ui| {
+        let nodes = &mut tuning.budget.nodes_per_tick;
+        let set = slider(ui, *nodes, 16..=4_000_000, |it| {
+            it.logarithmic(true).suffix(" nodes")
+        });
+        *nodes = set.unwrap_or(*nodes);
+        ui.end_row();
+        note(ui, "Each tick, over all grids");
+    });
+    row(ui, "Cache", |ui| {
+        let bytes = &mut tuning.cache.max_bytes;
+        let set = slider(ui, *bytes as f64 / MIB, 0.0..=256.0, |it| {
+            it.logarithmic(true)
+                .smallest_positive(0.1)
+                .max_decimals(1)
+                .suffix(" MiB")
+        });
+        *bytes = set.map_or(*bytes, |mib| (mib * MIB) as u64);
+        ui.end_row();
+        let cache = state.stats().cache;
+        note(
+            ui,
+            format!(
+                "{} answers in {:.1} MiB",
+                cache.entries,
+                cache.bytes as f64 / MIB
+            ),
+        );
+    });
+}
+
+fn layers(ui: &mut Ui, overlay: &mut PathOverlay) {
+    row(ui, "Tiles", |ui| {
+        let shadings = [
+            (Shading::Off, "Plain"),
+            (Shading::Costs, "Costs"),
+            (Shading::Regions, "Regions"),
+        ];
+        choice(ui, &mut overlay.shading, shadings);
+    });
+    row(ui, "Show", |ui| {
+        let mut has_paths = overlay.paths > 0;
+        if ui.checkbox(&mut has_paths, "Units' paths").changed() {
+            overlay.paths = usize::from(has_paths) * PathOverlay::DEFAULT_PATHS;
+        }
+        ui.checkbox(&mut overlay.landmarks, "Landmarks");
+    });
+    row(ui, "Opacity", |ui| {
+        let set = slider(ui, overlay.opacity, 0.0..=1.0, |it| it.max_decimals(2));
+        overlay.opacity = set.unwrap_or(overlay.opacity);
+    });
+}
