@@ -8,7 +8,7 @@ use crate::{Stage, levels::Levels};
 
 const LENGTH: Duration = Duration::from_secs(120);
 /// One stone is earned for this many deliveries.
-const DELIVERIES_PER_STONE: u32 = 3;
+const DELIVERIES_PER_STONE: u32 = 5;
 
 pub fn plugin(app: &mut App) {
     app.insert_resource(Round::new(0)).add_systems(
