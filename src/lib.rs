@@ -24,7 +24,10 @@ pub mod prelude {
             NavProfile, Passage, PathBudget, PathFailed, PathFound, PathRequest, PathStatus,
             Pathfinder, Priority, TileChanged, TilePathPlugin, TilePathSystems,
         },
-        route::{Goal, Heuristic, Path, PathError, PathQuery, SearchSettings, Searcher},
+        route::{
+            FlowField, Goal, Heuristic, MovementRange, Path, PathError, PathQuery, SearchSettings,
+            Searcher,
+        },
         search::{Algorithm, Guarantee, Weight},
     };
 }

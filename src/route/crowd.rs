@@ -6,12 +6,12 @@ use std::sync::Arc;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
-    Ends, Goal, Ground, Label, Path, PathQuery, Records, SearchSettings, Trail, Way,
+    Ends, Goal, Ground, Label, Path, PathQuery, Reached, Records, SearchSettings, Trail,
     engine::CellSet, graphs::Backward, targets::goal_cells,
 };
 use crate::{
     grid::{Cell, Grid, GridVersion, Plane, STEP},
-    search::{BestFirst, Buckets, Guarantee, NodeState, Objective, Order, Store, Visit},
+    search::{BestFirst, Buckets, Guarantee, NodeState, Objective, Order, Store},
 };
 
 /// Spreads from a goal until it has reached every start. Like a paused
@@ -81,11 +81,7 @@ impl CrowdSearch {
         crowd.records.reset(plane.lattice.len());
         crowd.frontier.reset(STEP * u64::from(plane.cheapest()), 0);
         for node in goal_cells(Ground::plain(plane), goal).unwrap_or_default() {
-            let seed = Visit {
-                node,
-                cost: 0,
-                via: Way::Start.into(),
-            };
+            let seed = Reached::start(node, 0);
             crowd
                 .search
                 .seed(seed, 0, &mut crowd.frontier, &mut crowd.records);
@@ -110,19 +106,20 @@ impl CrowdSearch {
         self.has_ended
     }
 
-    /// The path from `start`, if the spread has passed it.
-    pub fn path_from(&mut self, start: TilePos) -> Option<Path> {
+    /// The answer to `query`, if the spread has passed its start.
+    pub fn answer(&mut self, query: &PathQuery) -> Option<Path> {
         let is_settled = |&cell: &Cell| self.records.state(cell) == NodeState::Closed;
-        let start = self.plane.lattice.cell(start).filter(is_settled)?;
+        let start = self.plane.lattice.cell(query.from).filter(is_settled)?;
         let ground = Ground::plain(&self.plane);
         self.trail
             .trace_onward(&self.plane.lattice, start, &self.records);
         self.trail.straighten(ground);
         let label = Label {
             goal: &self.goal,
+            smoothing: query.smoothing,
             guarantee: Guarantee::Cheapest,
             version: self.version,
         };
-        Some(self.trail.to_path(ground, label))
+        Some(self.trail.finish(ground, label))
     }
 }

@@ -3,14 +3,14 @@
 use core::task::Poll;
 
 use super::{
-    Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via, Way,
+    Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via,
     graphs::Forward, jumps::Jumps, targets::nearness,
 };
 use crate::{
     grid::{Cell, Grid, Landmarks, Lattice, Plane, STEP},
     search::{
         Algorithm, AnyFrontier, Audited, BestFirst, Buckets, Counters, Deepening, Graph, Guarantee,
-        NodeState, Objective, Order, Outcome, Store, Visit,
+        NodeState, Objective, Order, Outcome, Store,
     },
 };
 
@@ -20,7 +20,7 @@ pub(super) struct Engine {
     pub counts_violations: bool,
     pub records: Records,
     pub buckets: Buckets<Cell>,
-    pub trail: Trail,
+    trail: Trail,
     frontier: AnyFrontier<Cell>,
     search: BestFirst<Cell>,
     deepening: Option<Deepening<Cell, Via>>,
@@ -58,11 +58,7 @@ impl Engine {
             &[Cell(0)]
         };
         self.goals.assign(goals, plane.lattice.len());
-        let start = Visit {
-            node: plan.ends.start,
-            cost: 0,
-            via: Way::Start.into(),
-        };
+        let start = Reached::start(plan.ends.start, 0);
         let estimate = plan.guide.estimate(plane, &grid.landmarks, start.node);
         if plan.method == Method::Deepening {
             self.deepening = Some(Deepening::new(plan.order, start, estimate));
@@ -245,10 +241,11 @@ impl Engine {
         }
         let label = Label {
             goal: &plan.goal,
+            smoothing: plan.smoothing,
             guarantee: plan.guarantee,
             version: plan.version,
         };
-        let path = self.trail.to_path(ground, label);
+        let path = self.trail.finish(ground, label);
         if path.cost().0 <= plan.max_cost {
             Ok(path)
         } else {

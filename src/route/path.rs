@@ -27,10 +27,32 @@ pub(super) struct Route {
     pub running: Vec<Cost>,
     /// The indexes of the tiles entered by a link, in order.
     pub links: Vec<usize>,
+    /// Empty unless the path is smoothed.
+    pub waypoints: Vec<Waypoint>,
     /// A box around the tiles.
     pub bounds: URect,
     pub guarantee: Guarantee,
     pub ending: Ending,
+}
+
+impl Route {
+    /// `tiles` must not be empty.
+    pub fn bounds_of(tiles: impl Iterator<Item = TilePos>) -> URect {
+        tiles.fold(URect::EMPTY, |bounds, pos| bounds.union_point(pos.into()))
+    }
+}
+
+/// A corner of a [smoothed](super::PathQuery::smoothed) path. A unit can move in a straight line
+/// from one to the next, unless the next is entered by a [link](Path::is_link).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Waypoint {
+    /// Its place in [`Path::tiles`].
+    pub index: usize,
+    /// The tile whose centre it is.
+    pub tile: TilePos,
+    /// The cost of the lines from the start, each its length times the dearest tile that it enters.
+    /// It is never more than the cost by the tiles.
+    pub cost: Cost,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +122,13 @@ impl Path {
         self.route.links.binary_search(&index).is_ok()
     }
 
-    /// As much of the path as `budget` pays for. It is partial if anything was cut.
+    /// The corners of a [smoothed](super::PathQuery::smoothed) path, its ends included. Between two
+    /// of them [`Self::tiles`] are those under the line, evenly spaced. Other paths have none.
+    pub fn waypoints(&self) -> &[Waypoint] {
+        &self.route.waypoints
+    }
+
+    /// As much of the path as `budget` pays for. If anything is cut it is partial, and not smoothed.
     pub fn within(&self, budget: impl Into<Cost>) -> Self {
         let (budget, route) = (budget.into(), &*self.route);
         let kept = route.running.partition_point(|&cost| cost <= budget);
@@ -116,6 +144,7 @@ impl Path {
                 .copied()
                 .filter(|&index| index < kept)
                 .collect(),
+            waypoints: Vec::new(),
             ending: Ending::Short,
             ..*route
         };
@@ -130,6 +159,9 @@ impl Path {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of::<Route>() + size_of_val(self.tiles()) + size_of_val(self.running_costs())
+        size_of::<Route>()
+            + size_of_val(self.waypoints())
+            + size_of_val(self.tiles())
+            + size_of_val(self.running_costs())
     }
 }

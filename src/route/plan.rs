@@ -2,6 +2,7 @@
 
 use super::{
     Ends, Goal, Ground, Guide, Heuristic, Patch, PathError, PathQuery, Pruning, SearchSettings,
+    Smoothing,
 };
 use crate::{
     grid::{Grid, GridVersion, Plane, STEP, Slack},
@@ -32,6 +33,7 @@ pub(super) enum Method {
 pub(super) struct Plan {
     pub ends: Ends,
     pub goal: Goal,
+    pub smoothing: Smoothing,
     pub patch: Option<Box<Patch>>,
     pub guide: Guide,
     pub method: Method,
@@ -95,6 +97,7 @@ impl Plan {
         };
         Ok(Self {
             goal: query.goal.clone(),
+            smoothing: query.smoothing,
             version: grid.version(),
             max_cost: query.max_cost.map_or(u64::MAX, |cost| cost.0),
             max_nodes: algorithm

@@ -19,6 +19,8 @@ pub struct PathQuery {
     pub settings: Option<SearchSettings>,
     /// What to do if `from` is a wall.
     pub in_wall: InWall,
+    /// Whether the path gets waypoints for free movement.
+    pub smoothing: Smoothing,
     /// The most that the path may cost.
     pub max_cost: Option<Cost>,
     /// The most nodes that the search may expand.
@@ -40,6 +42,19 @@ pub enum InWall {
     StepOut,
 }
 
+/// Whether a path gets [waypoints](super::Path::waypoints) for free movement.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Smoothing {
+    /// Tile to tile.
+    #[default]
+    Off,
+    /// Straight lines wherever they are clear and cost no more.
+    Lines,
+}
+
 impl PathQuery {
     /// The cheapest way from `from` to `goal`, with no limits.
     pub fn new(from: TilePos, goal: impl Into<Goal>) -> Self {
@@ -48,6 +63,7 @@ impl PathQuery {
             goal: goal.into(),
             settings: None,
             in_wall: InWall::Fail,
+            smoothing: Smoothing::Off,
             max_cost: None,
             max_nodes: None,
             rules: Rules::default(),
@@ -63,6 +79,13 @@ impl PathQuery {
     /// Steps out of a wall at the start, rather than fail.
     pub fn stepping_out(mut self) -> Self {
         self.in_wall = InWall::StepOut;
+        self
+    }
+
+    /// Pulls the path taut into [waypoints](super::Path::waypoints), which a follower walks in
+    /// straight lines. They keep to the corner rule and the unit's size, and cost no more.
+    pub fn smoothed(mut self) -> Self {
+        self.smoothing = Smoothing::Lines;
         self
     }
 

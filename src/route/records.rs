@@ -60,6 +60,13 @@ impl From<Way> for Via {
 
 pub(super) type Reached = Visit<Cell, Via>;
 
+impl Reached {
+    pub(super) fn start(node: Cell, cost: u64) -> Self {
+        let via = Way::Start.into();
+        Self { node, cost, via }
+    }
+}
+
 // A record is `stamp | !cost | closed | via`, so that one comparison tells whether it is from an
 // older search or holds a dearer way. The dearest path on the largest grid fits the cost's 43 bits.
 const VIA: u64 = 0b1_1111;
@@ -107,8 +114,35 @@ impl Records {
     /// The best way known to `cell`.
     #[inline(always)]
     pub fn get(&self, cell: Cell) -> Option<Reached> {
+        self.get_since(cell, self.stamp)
+    }
+
+    /// As [`Self::get`], or else the way that was withdrawn or that the search before had.
+    pub fn get_or_withdrawn(&self, cell: Cell) -> Option<Reached> {
+        self.get_since(cell, (self.stamp - STAMP).max(1))
+    }
+
+    /// Makes a cell unseen but keeps its way readable. Returns whether it had one.
+    pub fn withdraw(&mut self, cell: Cell) -> bool {
+        let record = &mut self.records[cell.index()];
+        let is_live = *record >= self.stamp;
+        *record -= if is_live { STAMP } else { 0 };
+        is_live
+    }
+
+    pub fn drop_withdrawn(&mut self, cells: impl Iterator<Item = Cell>) {
+        for cell in cells {
+            let record = &mut self.records[cell.index()];
+            if (1..self.stamp).contains(record) {
+                *record = 0;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn get_since(&self, cell: Cell, least: u64) -> Option<Reached> {
         let record = self.records[cell.index()];
-        let mut visit = (record >= self.stamp).then(|| decode(cell, record))?;
+        let mut visit = (record >= least).then(|| decode(cell, record))?;
         if visit.via.code >= Via::JUMP {
             visit.via.origin = Cell(self.origins[cell.index()]);
         }

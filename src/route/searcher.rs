@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Goal, PathError, PathQuery, PathResult, Plan, engine::Engine};
+use super::{Goal, MovementRange, PathError, PathQuery, PathResult, Plan, Rules, engine::Engine};
 use crate::{
     grid::{Cost, Editions, Grid, Plane},
     search::{Counters, NodeState},
@@ -56,6 +56,32 @@ impl Searcher {
                 return result;
             }
         }
+    }
+
+    /// Every tile that can be reached from `from` for at most `budget`, with its cost and path.
+    /// Any search in progress is dropped.
+    pub fn range(
+        &mut self,
+        grid: &Grid,
+        from: TilePos,
+        budget: impl Into<Cost>,
+    ) -> Result<MovementRange, PathError> {
+        self.range_under(grid, from, budget, &Rules::default())
+    }
+
+    /// As [`Self::range`], with costs that hold for this query alone.
+    pub fn range_under(
+        &mut self,
+        grid: &Grid,
+        from: TilePos,
+        budget: impl Into<Cost>,
+        rules: &Rules,
+    ) -> Result<MovementRange, PathError> {
+        (self.plan, self.progress) = (None, Progress::Idle);
+        let Engine {
+            records, buckets, ..
+        } = &mut self.engine;
+        MovementRange::new(grid, (from, budget.into(), rules), records, buckets)
     }
 
     /// Begins a search for [`Self::resume`] to go on with, in place of any in progress.

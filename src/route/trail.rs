@@ -2,45 +2,24 @@
 
 use std::sync::Arc;
 
-use bevy::math::{IVec2, URect, UVec2};
+use bevy::math::{URect, UVec2};
 
-use super::{Ending, Goal, Ground, Path, Reached, Records, Route, Way};
+use super::{
+    Ending, Goal, Ground, Path, Reached, Records, Route, Smoothing, Way,
+    legs::{Leg, Run, diagonal_first},
+    smooth::smooth,
+    straighten::straighten,
+};
 use crate::{
-    grid::{Cell, Cost, Dir, Dirs, GridVersion, Lattice, STEP},
+    grid::{Cell, Cost, Dir, GridVersion, Lattice, STEP},
     search::Guarantee,
 };
-
-#[derive(Clone, Copy, Debug)]
-enum Leg {
-    Walk(Run),
-    /// A run whose tiles all cost the same.
-    Glide(Run),
-    Link(Cell),
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Run {
-    dir: Dir,
-    steps: u32,
-}
-
-impl Run {
-    fn along(delta: IVec2) -> Self {
-        Self {
-            dir: Dir::towards(delta),
-            steps: delta.abs().max_element() as u32,
-        }
-    }
-
-    fn delta(self) -> IVec2 {
-        self.dir.delta() * self.steps as i32
-    }
-}
 
 /// What a path says of itself.
 #[derive(Clone, Copy)]
 pub(super) struct Label<'a> {
     pub goal: &'a Goal,
+    pub smoothing: Smoothing,
     pub guarantee: Guarantee,
     pub version: GridVersion,
 }
@@ -127,34 +106,17 @@ impl Trail {
         }
     }
 
-    /// Replaces zigzags with fewer legs wherever that costs no more.
     pub fn straighten(&mut self, ground: Ground) {
-        let lattice = &ground.plane.lattice;
-        let mut kept = core::mem::take(&mut self.straightened);
-        let mut cell = self.start;
-        for &leg in &self.legs {
-            cell = push(lattice, &mut kept, cell, leg);
-            while let Some((from, runs)) = straighter_tail(ground, &kept) {
-                let start = kept[from].0;
-                kept.truncate(from);
-                let runs = runs.into_iter().filter(|run| run.steps > 0);
-                runs.fold(start, |cell, run| {
-                    push(lattice, &mut kept, cell, Leg::Walk(run))
-                });
-            }
-        }
-        self.legs.clear();
-        self.legs.extend(kept.drain(..).map(|(_, leg)| leg));
-        self.straightened = kept;
+        straighten(ground, self.start, &mut self.legs, &mut self.straightened);
     }
 
-    pub fn to_path(&self, ground: Ground, label: Label) -> Path {
-        let lattice = &ground.plane.lattice;
-        let count = |leg: &Leg| match leg {
-            Leg::Walk(run) | Leg::Glide(run) => run.steps as usize,
-            Leg::Link(_) => 1,
+    pub fn finish(&mut self, ground: Ground, label: Label) -> Path {
+        let waypoints = match label.smoothing {
+            Smoothing::Off => Vec::new(),
+            Smoothing::Lines => smooth(ground, self.start, &mut self.legs),
         };
-        let len = 1 + self.legs.iter().map(count).sum::<usize>();
+        let lattice = &ground.plane.lattice;
+        let len = 1 + self.legs.iter().map(Leg::steps).sum::<usize>();
         let (mut tiles, mut running) = (Vec::with_capacity(len), Vec::with_capacity(len));
         let mut links = Vec::new();
         let (mut cell, mut total) = (self.start, 0);
@@ -200,6 +162,7 @@ impl Trail {
             tiles,
             running,
             links,
+            waypoints,
             bounds,
             guarantee: label.guarantee,
             ending,
@@ -209,68 +172,4 @@ impl Trail {
             version: label.version,
         }
     }
-}
-
-fn diagonal_first(delta: IVec2) -> [Run; 2] {
-    let diagonal = delta.signum() * delta.abs().min_element();
-    [diagonal, delta - diagonal].map(Run::along)
-}
-
-/// Adds a leg that starts at `cell`, joining it to a last one in the same direction. Returns its end.
-fn push(lattice: &Lattice, legs: &mut Vec<(Cell, Leg)>, cell: Cell, leg: Leg) -> Cell {
-    match (legs.last_mut(), leg) {
-        (Some((_, Leg::Walk(last))), Leg::Walk(run)) if last.dir == run.dir => {
-            last.steps += run.steps
-        }
-        _ => legs.push((cell, leg)),
-    }
-    match leg {
-        Leg::Walk(run) | Leg::Glide(run) => lattice.leap(cell, run.dir, run.steps),
-        Leg::Link(exit) => exit,
-    }
-}
-
-/// Two runs that can stand for the last two or three legs, and the index of the first of those.
-fn straighter_tail(ground: Ground, legs: &[(Cell, Leg)]) -> Option<(usize, [Run; 2])> {
-    let steps = ground.plane.steps;
-    [2, 3].into_iter().find_map(|count| {
-        let from = legs.len().checked_sub(count)?;
-        let mut old = [Run::along(IVec2::ZERO); 3];
-        for (run, (_, leg)) in old.iter_mut().zip(&legs[from..]) {
-            let Leg::Walk(walk) = leg else { return None };
-            *run = *walk;
-        }
-        let delta: IVec2 = old.iter().map(|run| run.delta()).sum();
-        let has_diagonal = steps.dirs.has(Dir::towards(delta)) && steps.diagonal <= 2 * STEP;
-        let [a, b] = match has_diagonal && steps.dirs != Dirs::EDGES {
-            true => diagonal_first(delta),
-            false => [delta.with_y(0), delta.with_x(0)].map(Run::along),
-        };
-        // Fewer legs, or as many that are shorter to the eye.
-        let looks = |runs: &[Run]| {
-            let length = |run: &Run| run.steps * if run.dir.is_diagonal() { 3 } else { 2 };
-            (
-                runs.iter().filter(|run| run.steps > 0).count(),
-                runs.iter().map(length).sum::<u32>(),
-            )
-        };
-        if looks(&[a, b]) >= looks(&old) {
-            return None;
-        }
-        let cost = cost_of(ground, legs[from].0, &old, u64::MAX)?;
-        let costs_no_more = |runs: &[Run; 2]| cost_of(ground, legs[from].0, runs, cost).is_some();
-        Some((from, [[a, b], [b, a]].into_iter().find(costs_no_more)?))
-    })
-}
-
-/// What `runs` cost from `cell`, if they can be walked for at most `limit`.
-fn cost_of(ground: Ground, mut cell: Cell, runs: &[Run], limit: u64) -> Option<u64> {
-    let mut total = 0;
-    for run in runs {
-        for _ in 0..run.steps {
-            total = Some(total + ground.step(cell, run.dir)?).filter(|&total| total <= limit)?;
-            cell = ground.plane.lattice.step(cell, run.dir);
-        }
-    }
-    Some(total)
 }

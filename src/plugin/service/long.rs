@@ -114,7 +114,7 @@ impl LongSearch {
                         break;
                     };
                     let query = clerk.query(ticket.slot);
-                    let result = query.and_then(|query| crowd.path_from(query.from)).map(Ok);
+                    let result = query.and_then(|query| crowd.answer(&query)).map(Ok);
                     *budget = budget.saturating_sub(2 * handling(result.as_ref()));
                     clerk.answer(ticket, result.as_ref(), self.version);
                 }

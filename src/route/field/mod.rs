@@ -1,0 +1,227 @@
+//! The way to the nearest source from every tile at once.
+
+mod update;
+
+use bevy::prelude::{Component, Reflect};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::{Goal, Ground, Label, Path, Reached, Records, Smoothing, Trail, Way};
+use crate::{
+    grid::{Cell, Cost, Grid, GridVersion, Identity, Lattice},
+    search::Guarantee,
+};
+use update::Update;
+
+/// For every tile of a grid, the next step towards the cheapest source and the cost left.
+///
+/// It serves any number of units at the price of one search, and [`Self::update`] repairs only
+/// what edits have outdated.
+///
+/// ```
+/// use bevy_ecs_tilemap::prelude::*;
+/// use bevy_tilepath::prelude::*;
+///
+/// let mut grid = Grid::new(TilemapSize::new(3, 2), Topology::FOUR_WAY)?;
+/// let mut field = FlowField::towards([TilePos::new(2, 0)]);
+/// field.update(&grid);
+/// assert_eq!(field.next(&grid, TilePos::new(0, 0)), Some(TilePos::new(1, 0)));
+///
+/// grid.set(TilePos::new(1, 0), TileCost::WALL)?;
+/// field.update(&grid);
+/// assert_eq!(field.distance(TilePos::new(0, 0)), Some(Cost::new(4)));
+/// # Ok::<(), GridError>(())
+/// ```
+#[derive(Component, Default)]
+pub struct FlowField {
+    sources: Vec<Source>,
+    /// Whether the sources have changed since the last update began.
+    has_new_sources: bool,
+    /// For a field that flees: the field towards the threats, and how much distance is worth.
+    threat: Option<(Box<FlowField>, f32)>,
+    lattice: Lattice,
+    records: Records,
+    /// The grid and version of the last finished update.
+    finished: Option<(Identity, GridVersion)>,
+    update: Update,
+}
+
+/// A tile that a [`FlowField`] leads to. A `TilePos` converts to one with no handicap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Source {
+    /// The tile. It is ignored while it is a wall or off the map.
+    pub pos: TilePos,
+    /// Added to the cost of reaching it, to make it less attractive. It counts as at most 2³¹.
+    pub handicap: Cost,
+}
+
+impl From<TilePos> for Source {
+    fn from(pos: TilePos) -> Self {
+        (pos, Cost::ZERO).into()
+    }
+}
+
+impl From<(TilePos, Cost)> for Source {
+    fn from((pos, handicap): (TilePos, Cost)) -> Self {
+        Self { pos, handicap }
+    }
+}
+
+impl FlowField {
+    /// A field that leads to `sources`. It is empty until it is updated.
+    pub fn towards(sources: impl IntoIterator<Item: Into<Source>>) -> Self {
+        let mut field = Self::default();
+        field.set_sources(sources);
+        field
+    }
+
+    /// A field that leads away from `threats`, and out of dead ends that are near them.
+    ///
+    /// A refuge is a tile with no neighbour farther from the threats. A unit makes for the one
+    /// with the least cost to reach, less `daring` times its distance from the threats. At 1 it
+    /// never closes on a threat to gain ground; about 1.2 lets it slip past towards open country.
+    /// `daring` is held between 1 and 16.
+    pub fn fleeing(threats: impl IntoIterator<Item: Into<Source>>, daring: f32) -> Self {
+        let daring = if daring.is_nan() {
+            1.0
+        } else {
+            daring.clamp(1.0, 16.0)
+        };
+        Self {
+            threat: Some((Box::new(Self::towards(threats)), daring)),
+            ..Self::default()
+        }
+    }
+
+    /// Replaces the sources, or the threats of a field that flees, as of the next update.
+    pub fn set_sources(&mut self, sources: impl IntoIterator<Item: Into<Source>>) {
+        let field = match &mut self.threat {
+            Some((threat, _)) => threat,
+            None => self,
+        };
+        let sources: Vec<_> = sources.into_iter().map(Into::into).collect();
+        field.has_new_sources |= sources != field.sources;
+        field.sources = sources;
+    }
+
+    /// Brings the field up to date with `grid`.
+    pub fn update(&mut self, grid: &Grid) {
+        self.update_within(grid, u64::MAX);
+    }
+
+    /// Does at most `nodes` of the work of [`Self::update`], and returns how much that was.
+    ///
+    /// An update that has begun is finished on the version that it began on, so no run of edits
+    /// can starve it. Tiles keep their old directions until they get new ones.
+    pub fn update_within(&mut self, grid: &Grid, nodes: u64) -> u64 {
+        let mut left = nodes;
+        while left > 0 && !self.is_current(grid) {
+            if !self.update.is_under_way() {
+                if let Some((threat, daring)) = &mut self.threat {
+                    if !threat.is_current(grid) && !threat.work(grid, &mut left) {
+                        continue;
+                    }
+                    (self.sources, self.has_new_sources) = (threat.refuges(grid, *daring), true);
+                }
+                self.begin_update(grid);
+            }
+            self.work(grid, &mut left);
+        }
+        nodes - left
+    }
+
+    /// Whether the field is that of `grid` as it is now, and of the present sources.
+    pub fn is_current(&self, grid: &Grid) -> bool {
+        self.finished == Some((grid.history.identity, grid.version()))
+            && !self.has_new_sources
+            && !self.update.is_under_way()
+            && self
+                .threat
+                .as_ref()
+                .is_none_or(|(threat, _)| threat.is_current(grid))
+    }
+
+    /// The version of the grid on which the last update was finished.
+    pub fn version(&self) -> Option<GridVersion> {
+        self.finished.map(|(_, version)| version)
+    }
+
+    /// The cost from `pos` to the cheapest source, handicap included, if any can be reached.
+    pub fn distance(&self, pos: TilePos) -> Option<Cost> {
+        Some(Cost(self.read(self.lattice.cell(pos)?)?.cost))
+    }
+
+    /// The tile to step to from `pos`. There is none on a source, or where no source can be
+    /// reached. It is never a step that `grid` forbids, even if the field is out of date, and it
+    /// leads out of a wall.
+    pub fn next(&self, grid: &Grid, pos: TilePos) -> Option<TilePos> {
+        let (ground, lattice) = (Ground::plain(&grid.plane), &self.lattice);
+        let cell = lattice
+            .cell(pos)
+            .filter(|_| *lattice == grid.plane.lattice)?;
+        if !ground.is_open(cell) {
+            let through = |(near, step): (TilePos, Cost)| Some((self.distance(near)? + step, near));
+            return grid
+                .steps_from(pos)
+                .filter_map(through)
+                .min()
+                .map(|(_, near)| near);
+        }
+        let (next, _) = onward(ground, self.read(cell)?)?;
+        Some(lattice.pos(next))
+    }
+
+    /// The whole path from `pos` to its source, if the field [is current](Self::is_current).
+    pub fn path_from(&self, grid: &Grid, pos: TilePos) -> Option<Path> {
+        let start = self.lattice.cell(pos).filter(|_| self.is_current(grid))?;
+        self.records.get(start)?;
+        let (ground, mut trail) = (Ground::plain(&grid.plane), Trail::default());
+        trail.trace_onward(&self.lattice, start, &self.records);
+        trail.straighten(ground);
+        let label = Label {
+            goal: &Goal::any_of(self.sources.iter().map(|source| source.pos)),
+            smoothing: Smoothing::Off,
+            guarantee: Guarantee::Cheapest,
+            version: grid.version(),
+        };
+        Some(trail.finish(ground, label))
+    }
+
+    fn read(&self, cell: Cell) -> Option<Reached> {
+        match self.update.is_under_way() {
+            true => self.records.get_or_withdrawn(cell),
+            false => self.records.get(cell),
+        }
+    }
+
+    /// The tiles with no neighbour farther from the sources, the farthest with no handicap.
+    fn refuges(&self, grid: &Grid, daring: f32) -> Vec<Source> {
+        let distance = |cell| self.records.get(cell).map(|visit| visit.cost);
+        let peaks = self.lattice.cells().filter_map(|cell| {
+            let here = distance(cell)?;
+            let mut moves = grid.plane.tiles.get(cell.index())?.moves;
+            let is_peak = moves.all(|dir| distance(self.lattice.step(cell, dir)) <= Some(here));
+            is_peak.then_some((cell, here))
+        });
+        let peaks: Vec<_> = peaks.collect();
+        let farthest = peaks.iter().map(|peak| peak.1).max().unwrap_or(0);
+        let source = |&(cell, here): &(Cell, u64)| Source {
+            pos: self.lattice.pos(cell),
+            handicap: Cost(((farthest - here) as f64 * f64::from(daring)) as u64),
+        };
+        peaks.iter().map(source).collect()
+    }
+}
+
+/// Where a cell's record leads and what that step costs, if `ground` allows it.
+fn onward(ground: Ground, visit: Reached) -> Option<(Cell, u64)> {
+    match visit.via.way() {
+        Way::Step(dir) => {
+            let cost = ground.step(visit.node, dir.opposite())?;
+            Some((ground.plane.lattice.step(visit.node, dir.opposite()), cost))
+        }
+        Way::Link(next) => Some((next, ground.link(visit.node, next)?)),
+        Way::Start | Way::Jump(..) => None,
+    }
+}

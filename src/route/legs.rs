@@ -1,0 +1,76 @@
+//! A path as straight legs.
+
+use bevy::math::IVec2;
+
+use super::Ground;
+use crate::grid::{Cell, Dir, Dirs, STEP, Steps};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Leg {
+    Walk(Run),
+    /// A run whose tiles all cost the same.
+    Glide(Run),
+    Link(Cell),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Run {
+    pub dir: Dir,
+    pub steps: u32,
+}
+
+impl Run {
+    pub fn along(delta: IVec2) -> Self {
+        Self {
+            dir: Dir::towards(delta),
+            steps: delta.abs().max_element() as u32,
+        }
+    }
+
+    pub fn delta(self) -> IVec2 {
+        self.dir.delta() * self.steps as i32
+    }
+}
+
+impl Leg {
+    pub fn steps(&self) -> usize {
+        match self {
+            Self::Walk(run) | Self::Glide(run) => run.steps as usize,
+            Self::Link(_) => 1,
+        }
+    }
+}
+
+pub(super) fn diagonal_first(delta: IVec2) -> [Run; 2] {
+    let diagonal = delta.signum() * delta.abs().min_element();
+    [diagonal, delta - diagonal].map(Run::along)
+}
+
+/// The cheapest way to cover `delta` on even ground. Either run may have no steps.
+pub(super) fn two_runs(steps: Steps, delta: IVec2) -> [Run; 2] {
+    if steps.dirs != Dirs::EDGES
+        && steps.dirs.has(Dir::towards(delta))
+        && steps.diagonal <= 2 * STEP
+    {
+        diagonal_first(delta)
+    } else {
+        [delta.with_y(0), delta.with_x(0)].map(Run::along)
+    }
+}
+
+/// What `runs` cost from `cell`, if they can be walked for at most `limit`.
+pub(super) fn cost_of(
+    ground: Ground,
+    mut cell: Cell,
+    runs: impl IntoIterator<Item = Run>,
+    limit: u64,
+) -> Option<u64> {
+    let mut total = 0;
+    for run in runs {
+        for _ in 0..run.steps {
+            total = Some(total + ground.step(cell, run.dir)?).filter(|&total| total <= limit)?;
+            cell = ground.plane.lattice.step(cell, run.dir);
+        }
+    }
+    Some(total)
+}

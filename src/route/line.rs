@@ -1,0 +1,108 @@
+//! Straight lines between the centres of two tiles.
+
+use core::cmp::Ordering;
+
+use bevy::math::{I64Vec2, IVec2};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::{Bounds, Ground, Heuristic, Shape};
+use crate::grid::{Cell, Diagonals, Dir, Dirs, Grid, STEP};
+
+/// What travels along a line.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Traveller {
+    Sight,
+    /// Where corners may not be cut it is a whole tile wide, and keeps that clear.
+    Unit,
+}
+
+impl Grid {
+    /// Whether the straight line between the centres of two tiles crosses no wall or forbidden
+    /// step. Where it meets a corner exactly, the grid's rule for diagonals decides.
+    pub fn has_line_of_sight(&self, from: TilePos, to: TilePos) -> bool {
+        let open = |pos| {
+            self.plane
+                .lattice
+                .cell(pos)
+                .filter(|&cell| self.plane.is_open(cell))
+        };
+        let ground = Ground::plain(&self.plane);
+        (open(from).zip(open(to)))
+            .is_some_and(|(from, to)| line_cost(ground, from, to, Traveller::Sight).is_some())
+    }
+}
+
+/// The line's length times the dearest tile that it enters, if nothing bars it.
+pub(super) fn line_cost(ground: Ground, from: Cell, to: Cell, traveller: Traveller) -> Option<u64> {
+    let (lattice, steps) = (&ground.plane.lattice, ground.plane.steps);
+    let delta = lattice.coords(to) - lattice.coords(from);
+    let line = delta.as_i64vec2();
+    // Twice the dot product. Axial axes meet at 60°.
+    let skew = i64::from(steps.is_hex());
+    let dot = |a: I64Vec2, b: I64Vec2| 2 * a.dot(b) + skew * (a.x * b.y + a.y * b.x);
+    let faces = if steps.is_hex() {
+        Dirs::HEX
+    } else {
+        Dirs::EDGES
+    };
+    let exits = faces & Dirs::matching(|dir| dot(line, dir.delta().as_i64vec2()) > 0);
+    let cuts_no_corner = matches!(steps.corners, Diagonals::Never | Diagonals::BothSidesOpen);
+    let entry = |cell, dir| Some(ground.step(cell, dir)? / steps.length(dir));
+
+    let (mut cell, mut at, mut dearest) = (from, I64Vec2::ZERO, 0);
+    loop {
+        if traveller == Traveller::Unit && cuts_no_corner {
+            for dir in Dirs::EDGES {
+                let near = at + dir.delta().as_i64vec2();
+                let is_between =
+                    near.clamp(line.min(I64Vec2::ZERO), line.max(I64Vec2::ZERO)) == near;
+                if is_between
+                    && near.perp_dot(line).abs() < line.abs().element_sum()
+                    && !ground.moves(cell).has(dir)
+                {
+                    return None;
+                }
+            }
+        }
+        if cell == to {
+            break;
+        }
+        // The line leaves through whichever face it meets first: at this fraction of its length.
+        let meets = |dir: Dir| {
+            (
+                1 + dot(at, dir.delta().as_i64vec2()),
+                dot(line, dir.delta().as_i64vec2()),
+            )
+        };
+        let order =
+            |a: &Dir, b: &Dir| (meets(*a).0 * meets(*b).1).cmp(&(meets(*b).0 * meets(*a).1));
+        let first = exits.min_by(order)?;
+        let tied = exits
+            .into_iter()
+            .find(|dir| *dir != first && order(dir, &first) == Ordering::Equal);
+        let (offset, entered) = match tied {
+            None => (first.delta(), entry(cell, first)?),
+            Some(other) if steps.is_hex() => {
+                (first.delta(), entry(cell, first)?.max(entry(cell, other)?))
+            }
+            Some(other) => {
+                let corner = first.delta() + other.delta();
+                let round = |a, b| entry(cell, a).and(entry(lattice.step(cell, a), b));
+                match steps.dirs {
+                    Dirs::EDGES => (corner, round(first, other)?.max(round(other, first)?)),
+                    _ => (corner, entry(cell, Dir::towards(corner))?),
+                }
+            }
+        };
+        (cell, at) = (
+            lattice.step(cell, Dir::towards(offset)),
+            at + offset.as_i64vec2(),
+        );
+        dearest = entered.max(dearest);
+    }
+    // A grid with cheap diagonals makes some lines shorter than they look.
+    let origin = Bounds::around([IVec2::ZERO].into_iter());
+    let by_steps = Shape::new(&Heuristic::Auto, steps, 1).across(origin.gap(delta));
+    let straight = ((dot(line, line) as f64 / 2.0).sqrt() * STEP as f64).round() as u64;
+    Some(straight.min(by_steps) * dearest)
+}

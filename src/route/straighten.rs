@@ -1,0 +1,73 @@
+//! Choosing, among equally cheap paths, one with few turns.
+
+use bevy::math::IVec2;
+
+use super::{
+    Ground,
+    legs::{Leg, Run, cost_of, two_runs},
+};
+use crate::grid::{Cell, Lattice};
+
+/// Replaces zigzags in `legs`, which start at `start`, with fewer legs wherever that costs no more.
+/// `kept` is empty, and lent for its memory.
+pub(super) fn straighten(
+    ground: Ground,
+    start: Cell,
+    legs: &mut Vec<Leg>,
+    kept: &mut Vec<(Cell, Leg)>,
+) {
+    let lattice = &ground.plane.lattice;
+    let mut cell = start;
+    for leg in legs.drain(..) {
+        cell = push(lattice, kept, cell, leg);
+        while let Some((from, runs)) = straighter_tail(ground, kept) {
+            let start = kept[from].0;
+            kept.truncate(from);
+            let runs = runs.into_iter().filter(|run| run.steps > 0);
+            runs.fold(start, |cell, run| push(lattice, kept, cell, Leg::Walk(run)));
+        }
+    }
+    legs.extend(kept.drain(..).map(|(_, leg)| leg));
+}
+
+/// Adds a leg that starts at `cell`, joining it to a last one in the same direction. Returns its end.
+fn push(lattice: &Lattice, legs: &mut Vec<(Cell, Leg)>, cell: Cell, leg: Leg) -> Cell {
+    match (legs.last_mut(), leg) {
+        (Some((_, Leg::Walk(last))), Leg::Walk(run)) if last.dir == run.dir => {
+            last.steps += run.steps
+        }
+        _ => legs.push((cell, leg)),
+    }
+    match leg {
+        Leg::Walk(run) | Leg::Glide(run) => lattice.leap(cell, run.dir, run.steps),
+        Leg::Link(exit) => exit,
+    }
+}
+
+/// Two runs that can stand for the last two or three legs, and the index of the first of those.
+fn straighter_tail(ground: Ground, legs: &[(Cell, Leg)]) -> Option<(usize, [Run; 2])> {
+    [2, 3].into_iter().find_map(|count| {
+        let from = legs.len().checked_sub(count)?;
+        let mut old = [Run::along(IVec2::ZERO); 3];
+        for (run, (_, leg)) in old.iter_mut().zip(&legs[from..]) {
+            let Leg::Walk(walk) = leg else { return None };
+            *run = *walk;
+        }
+        let delta: IVec2 = old.iter().map(|run| run.delta()).sum();
+        let [a, b] = two_runs(ground.plane.steps, delta);
+        // Fewer legs, or as many that are shorter to the eye.
+        let looks = |runs: &[Run]| {
+            let length = |run: &Run| run.steps * if run.dir.is_diagonal() { 3 } else { 2 };
+            (
+                runs.iter().filter(|run| run.steps > 0).count(),
+                runs.iter().map(length).sum::<u32>(),
+            )
+        };
+        if looks(&[a, b]) >= looks(&old) {
+            return None;
+        }
+        let cost = cost_of(ground, legs[from].0, old, u64::MAX)?;
+        let costs_no_more = |runs: &[Run; 2]| cost_of(ground, legs[from].0, *runs, cost).is_some();
+        Some((from, [[a, b], [b, a]].into_iter().find(costs_no_more)?))
+    })
+}
