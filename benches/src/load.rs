@@ -2,7 +2,12 @@
 
 use std::{fs, path::Path};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
+use bevy_ecs_tilemap::tiles::TilePos;
+use bevy_tilepath::{
+    grid::TileCost,
+    map_file::{Scenario, ScenarioStep, TextMap},
+};
 
 use crate::{
     map::{Map, Moves, WALL},
@@ -43,44 +48,28 @@ pub fn folder(root: &Path) -> Result<Vec<Workload>> {
 }
 
 fn read(map: &Path, scenario: &Path) -> Result<(Map, Vec<Step>)> {
-    let cost = |symbol: u8| match symbol {
-        b'.' | b'G' | b'S' => 1,
-        b'1'..=b'9' => symbol - b'0',
-        _ => WALL,
+    let text: TextMap = fs::read_to_string(map)?.parse()?;
+    let scenario = Scenario::parse(&fs::read_to_string(scenario)?, &text)?;
+    let (width, height) = (text.size().x, text.size().y);
+    let in_file = |pos: TilePos| (pos.x, height - 1 - pos.y);
+    let byte = |cost: TileCost| cost.get().unwrap_or(WALL);
+    let mut map = Map {
+        width,
+        height,
+        costs: vec![WALL; text.size().count()],
     };
-    let text = fs::read_to_string(map)?;
-    let rows: Vec<&str> = text
-        .split_whitespace()
-        .skip_while(|&word| word != "map")
-        .skip(1)
-        .collect();
-    let width = rows.first().context("the map has no rows")?.len();
-    ensure!(
-        rows.iter().all(|row| row.len() == width),
-        "the map's rows differ in length"
-    );
-    let costs = rows.concat().bytes().map(cost).collect();
-    let map = Map {
-        width: width.try_into()?,
-        height: rows.len().try_into()?,
-        costs,
-    };
-
-    let mut steps = Vec::new();
-    for line in fs::read_to_string(scenario)?.lines().skip(1) {
-        steps.push(match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [] => continue,
-            ["set", x, y, symbol] => Step::Set {
-                pos: (x.parse()?, y.parse()?),
-                cost: cost(symbol.as_bytes()[0]),
-            },
-            [_, _, _, _, x, y, to_x, to_y, cheapest] => Step::Query {
-                from: (x.parse()?, y.parse()?),
-                to: (to_x.parse()?, to_y.parse()?),
-                cheapest: Some(cheapest.parse()?).filter(|&cost| cost >= 0.0),
-            },
-            _ => bail!("neither a query nor an edit: {line}"),
-        });
-    }
-    Ok((map, steps))
+    text.tiles()
+        .for_each(|(pos, cost)| map.set(in_file(pos), byte(cost)));
+    let steps = scenario.steps.into_iter().map(|step| match step {
+        ScenarioStep::Query { from, to, cheapest } => Step::Query {
+            from: in_file(from),
+            to: in_file(to),
+            cheapest,
+        },
+        ScenarioStep::Set(pos, cost) => Step::Set {
+            pos: in_file(pos),
+            cost: byte(cost),
+        },
+    });
+    Ok((map, steps.collect()))
 }

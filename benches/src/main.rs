@@ -10,6 +10,7 @@ mod options;
 mod quality;
 mod report;
 mod workload;
+mod world;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand, value_parser};
@@ -33,6 +34,10 @@ enum Command {
     Edits,
     /// Trips of under 20 tiles, on tiny and on huge generated maps
     Short,
+    /// The plugin's own costs: cache hits, idle and loaded ticks, and a second thread
+    Service,
+    /// Ranges, fields, goals, profiles and the other queries
+    Queries,
     /// Many units bound for one goal, through each Bevy plugin
     Crowd {
         /// How many units set out
@@ -47,6 +52,11 @@ fn main() -> Result<()> {
         Command::Paths => commands::paths::run(&options),
         Command::Edits => commands::edits::run(&options),
         Command::Short => commands::paths::run_short(&options),
+        Command::Service => commands::service::run(&options),
+        Command::Queries => {
+            commands::queries::run(&options);
+            Ok(())
+        }
         Command::Crowd { units } => commands::crowd::run(&options, units as usize),
     }
 }

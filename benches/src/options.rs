@@ -1,12 +1,12 @@
 //! The flags that every subcommand shares, and the workloads and contenders that they select.
 
-use std::{fs, path::PathBuf, time::Duration};
+use std::{fs, iter, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, builder::PossibleValuesParser, value_parser};
 
 use crate::{
-    contenders::{self, Entry},
+    contenders::{self, Entry, Ours},
     generate::{self, Recipe},
     load,
     report::{Results, chart},
@@ -22,6 +22,10 @@ pub struct Options {
     /// Run only the workloads whose name contains this
     #[arg(long, global = true, value_name = "SUBSTRING")]
     only: Option<String>,
+
+    /// How to call bevy_tilepath
+    #[arg(long, global = true, value_enum, default_value = "direct")]
+    pub ours: Ours,
 
     /// Run only these peers
     #[arg(long, global = true, value_delimiter = ',', value_parser = contender_names())]
@@ -40,7 +44,7 @@ pub struct Options {
     pub seed: u64,
 
     /// Stop repeating a measurement once it has taken this long
-    #[arg(long, global = true, default_value_t = 1, value_name = "SECONDS")]
+    #[arg(long, global = true, default_value_t = 2, value_name = "SECONDS")]
     budget: u64,
 }
 
@@ -77,17 +81,14 @@ impl Options {
         Ok(workloads)
     }
 
-    /// The chosen peers that can play `workload`, after the contender they are compared with.
-    pub fn entries(&self, workload: &Workload) -> impl Iterator<Item = &'static Entry> {
+    /// `bevy_tilepath`, then the chosen peers that can play `workload`.
+    pub fn entries(&self, workload: &Workload) -> impl Iterator<Item = Entry> {
         let has_weights = workload.has_weights();
-        let is_chosen = |name: &str| {
-            name == contenders::ALL[0].name
-                || self.peers.is_empty()
-                || self.peers.iter().any(|peer| peer == name)
+        let plays = move |entry: &Entry| {
+            (self.peers.is_empty() || self.peers.iter().any(|peer| peer == entry.name))
+                && (entry.weights || !has_weights)
         };
-        contenders::ALL
-            .iter()
-            .filter(move |entry| is_chosen(entry.name) && (entry.weights || !has_weights))
+        iter::once(self.ours.entry()).chain(contenders::PEERS.iter().copied().filter(plays))
     }
 
     /// Prints the ratios, and draws the chart if one was asked for.
@@ -108,7 +109,7 @@ impl Options {
 }
 
 fn contender_names() -> PossibleValuesParser {
-    let mut names: Vec<&str> = contenders::ALL.iter().map(|entry| entry.name).collect();
+    let mut names: Vec<&str> = contenders::PEERS.iter().map(|entry| entry.name).collect();
     names.dedup();
     names.into()
 }

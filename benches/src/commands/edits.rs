@@ -20,7 +20,7 @@ pub fn run(options: &Options) -> Result<()> {
     let mut results = Results::default();
     for workload in &options.workloads()? {
         for entry in options.entries(workload) {
-            let Ok(mean) = catch_unwind(|| mean_edit(entry, workload, options.seed)) else {
+            let Ok(mean) = catch_unwind(|| mean_edit(&entry, workload, options.seed)) else {
                 table::row(&[&workload.name, &entry.label(), &"panicked"]);
                 continue;
             };

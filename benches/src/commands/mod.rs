@@ -3,3 +3,5 @@
 pub mod crowd;
 pub mod edits;
 pub mod paths;
+pub mod queries;
+pub mod service;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::{
-    contenders::{self, AStar, Contender, Entry},
+    contenders::{AStar, Contender, Entry, tilepath::Direct},
     generate,
     measure::Measurement,
     options::Options,
@@ -19,7 +19,7 @@ pub fn run(options: &Options) -> Result<()> {
 pub fn run_short(options: &Options) -> Result<()> {
     let workloads = options.generate(generate::SHORT, &[32, 2048])?;
     compare(options, &workloads, |entry| {
-        [contenders::ALL[0].name, AStar::NAME].contains(&entry.name)
+        [Direct::<1>::NAME, AStar::NAME].contains(&entry.name)
     })
 }
 
@@ -42,8 +42,8 @@ fn compare(
     );
     let mut results = Results::default();
     for workload in workloads {
-        for entry in options.entries(workload).filter(|entry| takes_part(entry)) {
-            let Some(measured) = Measurement::take(entry, workload, options.budget()) else {
+        for entry in options.entries(workload).filter(takes_part) {
+            let Some(measured) = Measurement::take(&entry, workload, options.budget()) else {
                 table::row(&[&workload.name, &entry.label(), &"panicked"]);
                 continue;
             };

@@ -6,7 +6,7 @@ use super::Contender;
 use crate::map::{Map, Moves, Pos, WALL};
 
 // The crate wants ordered costs, and 577/408 is within two millionths of √2.
-const STRAIGHT: u64 = 408;
+pub const STRAIGHT: u64 = 408;
 const DIAGONAL: u64 = 577;
 
 pub struct AStar {
@@ -29,15 +29,25 @@ impl AStar {
         }
     }
 
-    fn successors(&self, from: Pos) -> impl Iterator<Item = (Pos, u64)> + use<'_> {
-        self.map.neighbours(from, self.moves).map(move |to| {
-            let length = if from.0 == to.0 || from.1 == to.1 {
-                STRAIGHT
-            } else {
-                DIAGONAL
-            };
-            (to, length * u64::from(self.map.cost(to)))
-        })
+    pub fn successors(&self, from: Pos) -> impl Iterator<Item = (Pos, u64)> + use<'_> {
+        self.map
+            .neighbours(from, self.moves)
+            .map(move |to| (to, self.step_cost(from, to)))
+    }
+
+    pub fn predecessors(&self, to: Pos) -> impl Iterator<Item = (Pos, u64)> + use<'_> {
+        self.map
+            .neighbours(to, self.moves)
+            .map(move |from| (from, self.step_cost(from, to)))
+    }
+
+    fn step_cost(&self, from: Pos, to: Pos) -> u64 {
+        let length = if from.0 == to.0 || from.1 == to.1 {
+            STRAIGHT
+        } else {
+            DIAGONAL
+        };
+        length * u64::from(self.map.cost(to))
     }
 }
 

@@ -1,9 +1,10 @@
 //! The crates under test, each behind the same small interface.
 
-mod astar;
+pub mod astar;
 mod grid_pathfinding;
 mod hierarchical;
 pub mod northstar;
+pub mod tilepath;
 
 use std::time::{Duration, Instant};
 
@@ -11,8 +12,28 @@ pub use self::astar::AStar;
 use self::{grid_pathfinding::GridPathfinding, hierarchical::Hierarchical, northstar::Northstar};
 use crate::map::{Map, Moves, Pos};
 
-/// Every contender. The first is the one that the others are compared with.
-pub const ALL: &[Entry] = &[
+/// How to call `bevy_tilepath`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Ours {
+    /// A `Searcher` on a `Grid`, with default settings and no cache
+    Direct,
+    /// The same with the octile heuristic at weight 4, which is not exact
+    Weighted,
+    /// Requests in a headless app with tile entities and the cache
+    Plugin,
+}
+
+impl Ours {
+    pub fn entry(self) -> Entry {
+        match self {
+            Self::Direct => Entry::of::<tilepath::Direct<1>>(""),
+            Self::Weighted => Entry::of::<tilepath::Direct<4>>("weight 4"),
+            Self::Plugin => Entry::of::<tilepath::ThroughPlugin>("plugin"),
+        }
+    }
+}
+
+pub const PEERS: &[Entry] = &[
     Entry::of::<AStar>(""),
     Entry::of::<Northstar<16>>("chunk 16"),
     Entry::of::<Northstar<32>>("chunk 32"),

@@ -1,6 +1,6 @@
 //! Seeded workloads, so that the benchmark needs no downloads.
 
-mod maps;
+pub mod maps;
 pub mod steps;
 
 use fastrand::Rng;

@@ -1,6 +1,7 @@
 //! Many units bound for one goal, through each Bevy plugin in a headless app.
 
 mod northstar;
+mod tilepath;
 
 use std::{iter::repeat_with, time::Duration};
 
@@ -19,6 +20,7 @@ type Plugin = (&'static str, &'static str, fn(&Crowd) -> Outcome);
 
 /// The first is the one that the others are compared with.
 const PLUGINS: &[Plugin] = &[
+    ("bevy_tilepath", "default", tilepath::run),
     ("bevy_northstar", "chunk 16", northstar::run::<16>),
     ("bevy_northstar", "chunk 32", northstar::run::<32>),
 ];

@@ -1,0 +1,210 @@
+//! What the plugin costs a game: idle, for each request, under load and on two threads.
+
+use std::{
+    hint::black_box,
+    iter::repeat_with,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, ensure};
+use bevy::{
+    prelude::*,
+    tasks::{ComputeTaskPool, TaskPoolBuilder},
+};
+use bevy_tilepath::{prelude::*, route::PathCache};
+use fastrand::Rng;
+
+use crate::{
+    contenders::tilepath::{grid, tile},
+    generate::{
+        maps,
+        steps::{largest_region, pick},
+    },
+    map::{Map, Moves, Pos, WALL},
+    options::Options,
+    report::table,
+    world::Stage,
+};
+
+const UNITS: usize = 10_000;
+
+pub fn run(options: &Options) -> Result<()> {
+    let mut rng = Rng::with_seed(options.seed);
+    let [small, large] = [256, 1024].map(|size| maps::terrain(size, &mut rng));
+    table::header(&["Work"], &["Result"]);
+    cache_hit(&small, &mut rng);
+    overhead(&small, &mut rng);
+    idle(&large, &mut rng);
+    load(&large, &mut rng);
+    // Last, because a task pool cannot be taken away again.
+    threads(&small, &mut rng)
+}
+
+fn report(work: &str, result: String) {
+    table::row(&[&work, &result]);
+}
+
+fn trips(map: &Map, count: usize, rng: &mut Rng) -> Vec<(Pos, Pos)> {
+    let tiles = largest_region(map);
+    repeat_with(|| (pick(&tiles, rng), pick(&tiles, rng)))
+        .take(count)
+        .collect()
+}
+
+fn cache_hit(map: &Map, rng: &mut Rng) {
+    let (grid, mut searcher, mut cache) = (
+        grid(map, Moves::Eight),
+        Searcher::default(),
+        PathCache::default(),
+    );
+    let trips = trips(map, 1000, rng);
+    let mut pass = || {
+        let start = Instant::now();
+        for &(from, to) in &trips {
+            let _ = black_box(cache.answer(
+                &grid,
+                &mut searcher,
+                &PathQuery::new(tile(from), tile(to)),
+            ));
+        }
+        start.elapsed() / trips.len() as u32
+    };
+    pass();
+    report(
+        "Cache hit, among 1,000 entries",
+        format!("{} µs", table::micros(pass())),
+    );
+}
+
+/// The trips are short, so that the difference is not lost in the searches' own variation.
+fn overhead(map: &Map, rng: &mut Rng) {
+    let tiles = largest_region(map);
+    let near = |rng: &mut Rng| {
+        let from = pick(&tiles, rng);
+        (from, (from.0 + rng.u32(..16), from.1 + rng.u32(..16)))
+    };
+    let trips: Vec<_> = repeat_with(|| near(rng))
+        .filter(|trip| map.is_open(trip.1))
+        .take(UNITS)
+        .collect();
+    let (mut grid, mut searcher) = (grid(map, Moves::Eight), Searcher::default());
+    grid.finish_landmarks();
+    searcher.reserve(&grid);
+    let start = Instant::now();
+    let paths: Vec<_> = trips
+        .iter()
+        .map(|&(from, to)| searcher.find(&grid, tile(from), tile(to)))
+        .collect();
+    let direct = start.elapsed();
+    drop(black_box(paths));
+    let (_, through_ecs, _) = Stage::new(map, Moves::Eight).route(trips.into_iter());
+    let each = through_ecs.saturating_sub(direct) / UNITS as u32;
+    report(
+        "The ECS on top of a search, for each request",
+        format!("{} µs", table::micros(each)),
+    );
+}
+
+fn idle(map: &Map, rng: &mut Rng) {
+    let mut stage = Stage::new(map, Moves::Eight);
+    let (units, ..) = stage.route(
+        trips(map, UNITS, rng)
+            .into_iter()
+            .map(|(from, _)| (from, from)),
+    );
+    for unit in units {
+        stage
+            .app
+            .world_mut()
+            .entity_mut(unit)
+            .insert(FollowPath::default());
+    }
+    let ticks: Vec<_> = repeat_with(|| stage.tick()).skip(10).take(300).collect();
+    let mean = ticks.iter().sum::<Duration>() / ticks.len() as u32;
+    report(
+        "Idle tick: 1024² tiles, 10,000 standing units",
+        format!("{} ms", table::millis(mean)),
+    );
+}
+
+/// Every unit has a path across the map before the clock starts, and asks for another on arrival.
+fn load(map: &Map, rng: &mut Rng) {
+    const TICKS: usize = 3600;
+    let (mut stage, tiles) = (Stage::new(map, Moves::Eight), largest_region(map));
+    let (units, ..) = stage.route(trips(map, 5000, rng).into_iter());
+    for &unit in &units {
+        stage
+            .app
+            .world_mut()
+            .entity_mut(unit)
+            .insert(FollowPath::default());
+    }
+    let (mut ticks, mut waits, mut longest_wait) = (Vec::new(), vec![0; units.len()], 0);
+    for _ in 0..TICKS {
+        stage.set(pick(&tiles, rng), [WALL, 1, 2, 4, 8][rng.usize(..5)]);
+        ticks.push(stage.tick());
+        for (&unit, wait) in units.iter().zip(&mut waits) {
+            let mut unit = stage.app.world_mut().entity_mut(unit);
+            let status = unit.get::<PathStatus>().copied();
+            *wait = if status == Some(PathStatus::Waiting) {
+                *wait + 1
+            } else {
+                0
+            };
+            longest_wait = longest_wait.max(*wait);
+            if let Some(mut request) = unit
+                .get_mut::<PathRequest>()
+                .filter(|_| status == Some(PathStatus::Arrived))
+            {
+                request.goal = tile(pick(&tiles, rng)).into();
+            }
+        }
+    }
+    ticks.sort_unstable();
+    let [median, p99, worst] =
+        [TICKS / 2, TICKS * 99 / 100, TICKS - 1].map(|rank| table::millis(ticks[rank]));
+    report(
+        "1024², 5,000 walking units, an edit each tick for 3,600 ticks",
+        format!(
+            "median {median} ms, p99 {p99} ms, worst {worst} ms; longest wait for a path {longest_wait} ticks"
+        ),
+    );
+}
+
+fn threads(map: &Map, rng: &mut Rng) -> Result<()> {
+    let trips = trips(map, UNITS, rng);
+    let route = |budget: PathBudget| {
+        let mut stage = Stage::new(map, Moves::Eight);
+        stage.app.insert_resource(budget);
+        let (units, time, ticks) = stage.route(trips.iter().copied());
+        let paths: Vec<_> = units
+            .iter()
+            .map(|&unit| stage.path(unit).cloned())
+            .collect();
+        (time, (ticks, paths))
+    };
+    let budgets = [
+        ("default", PathBudget::default()),
+        ("unlimited", PathBudget::UNLIMITED),
+    ];
+    let alone = budgets.map(|(_, budget)| route(budget));
+    // One thread beside the caller's.
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(1).build());
+    for ((name, budget), (one_thread, answers)) in budgets.into_iter().zip(alone) {
+        let (two_threads, same_answers) = route(budget);
+        ensure!(
+            answers == same_answers,
+            "two threads gave other paths or ticks than one"
+        );
+        report(
+            &format!("10,000 own goals on 256², {name} budget: one thread, then two"),
+            format!(
+                "{} ms, {} ms: {}×",
+                table::millis(one_thread),
+                table::millis(two_threads),
+                table::number(one_thread.div_duration_f64(two_threads)),
+            ),
+        );
+    }
+    Ok(())
+}
