@@ -5,7 +5,7 @@ use core::str::FromStr;
 use bevy::{asset::Asset, reflect::TypePath};
 use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
 
-use super::{Legend, ParseError, Problem, error::number, lines};
+use super::{Legend, ParseError, Problem, error::number, lines, trimmed};
 use crate::grid::{Grid, GridError, TileCost, Topology};
 
 /// A map read from text. It is also a Bevy asset: see [`TextMapPlugin`](super::TextMapPlugin).
@@ -29,8 +29,11 @@ pub struct TextMap {
 impl TextMap {
     /// Reads a map whose symbols are those of `legend`.
     pub fn parse(text: &str, legend: &Legend) -> Result<Self, ParseError> {
-        let mut lines = lines(text).filter(|(_, line)| !line.is_empty());
-        let (size, mut last_line) = header(&mut lines)?;
+        let mut lines = lines(text);
+        let (size, mut last_line) = header(trimmed(&mut lines))?;
+        let is_padding = |symbol: char| symbol.is_whitespace() && legend.cost(symbol).is_none();
+        let mut rows = (lines.map(|(line, text)| (line, text.trim_matches(is_padding))))
+            .filter(|(_, row)| !row.is_empty());
         let mut map = Self {
             size,
             symbols: Vec::with_capacity(size.count().min(text.len())),
@@ -39,12 +42,13 @@ impl TextMap {
         let expected = if size.x == 0 { 0 } else { size.y };
         let wrong_count = |found| Problem::RowCount { expected, found };
         for y in 0..expected {
-            let (line, row) = lines.next().ok_or(wrong_count(y as usize).at(last_line))?;
+            let (line, row) = rows.next().ok_or(wrong_count(y as usize).at(last_line))?;
             map.read_row(row, y).map_err(|problem| problem.at(line))?;
             last_line = line;
         }
-        match lines.next() {
-            Some((line, _)) => Err(wrong_count(expected as usize + 1 + lines.count()).at(line)),
+        let mut surplus = trimmed(rows);
+        match surplus.next() {
+            Some((line, _)) => Err(wrong_count(expected as usize + 1 + surplus.count()).at(line)),
             None => Ok(map),
         }
     }
@@ -54,11 +58,12 @@ impl TextMap {
             self.checked_cost(symbol, x, y)?;
             self.symbols.push(symbol);
         }
-        match (self.size.x, row.chars().count()) {
-            (expected, found) if found != expected as usize => {
-                Err(Problem::RowLength { expected, found })
-            }
-            _ => Ok(()),
+        // White space past the width is padding, even if the legend gives it a meaning.
+        let (expected, found) = (self.size.x, row.chars().count());
+        if (row.trim_end().chars().count()..=found).contains(&(expected as usize)) {
+            Ok(())
+        } else {
+            Err(Problem::RowLength { expected, found })
         }
     }
 
@@ -124,7 +129,7 @@ impl FromStr for TextMap {
 
 /// Reads through the `map` line, and returns the size and that line's number.
 fn header<'a>(
-    lines: &mut impl Iterator<Item = (usize, &'a str)>,
+    lines: impl Iterator<Item = (usize, &'a str)>,
 ) -> Result<(TilemapSize, usize), ParseError> {
     let (mut width, mut height, mut last_line) = (None, None, 1);
     for (line, text) in lines {

@@ -2,7 +2,7 @@
 
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{ParseError, Problem, TextMap, error::number, lines};
+use super::{ParseError, Problem, TextMap, error::number, lines, trimmed};
 use crate::grid::TileCost;
 
 /// Queries with known answers on one map, and edits between them.
@@ -31,7 +31,7 @@ pub enum ScenarioStep {
 impl Scenario {
     /// Reads a scenario for `map`, whose legend gives the symbols of its `set` lines.
     pub fn parse(text: &str, map: &TextMap) -> Result<Self, ParseError> {
-        let mut lines = lines(text).filter(|(_, line)| !line.is_empty());
+        let mut lines = trimmed(lines(text));
         let (line, first) = lines
             .next()
             .ok_or(Problem::MissingHeader("version").at(1))?;
