@@ -71,6 +71,10 @@ fn forget_stride(mut world: DeferredWorld, context: HookContext) {
         .queue_silenced(|mut unit: EntityWorldMut| {
             if !unit.contains::<FollowPath>() {
                 unit.remove::<Stride>();
+                // If that was its last step, it has now arrived.
+                if let Some(mut active) = unit.get_mut::<ActivePath>() {
+                    active.set_changed();
+                }
             }
         });
 }

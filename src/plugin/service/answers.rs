@@ -10,6 +10,7 @@ use super::{
     Slot, Ticket,
     queue::Lane,
     roster::{Roster, Unit},
+    zones::{EVERYWHERE, around},
 };
 use crate::{
     grid::{Cost, Grid, GridVersion, STEP},
@@ -40,11 +41,6 @@ pub(super) struct Clerk<'a, 'w, 's> {
     pub roster: &'a mut Roster,
     pub units: &'a mut Units<'w, 's>,
 }
-
-const EVERYWHERE: URect = URect {
-    min: UVec2::ZERO,
-    max: UVec2::MAX,
-};
 
 impl Clerk<'_, '_, '_> {
     /// What a unit asks, from where it now is.
@@ -115,10 +111,20 @@ impl Clerk<'_, '_, '_> {
                 let watched = watched(self.state.grid.as_ref()?, &request.goal, active);
                 self.roster.list(slot, active.remaining(), watched);
             }
-            (None, PathStatus::Failed(_)) => self.roster.list(slot, &[], EVERYWHERE),
+            (None, PathStatus::Failed(_)) => {
+                self.roster
+                    .list_failure(slot, self.state.grid.as_ref()?, request)
+            }
             (None, _) => {}
         }
         Some(())
+    }
+
+    /// Fails a unit whose grid has lost its tilemaps. It is judged again if they come back.
+    pub fn lose_grid(&mut self, slot: Slot) -> Option<()> {
+        let (query, version) = (self.query(slot)?, self.state.grid.as_ref()?.version());
+        self.roster.end_wait(slot);
+        self.give_failure(slot, &query, PathError::NoGrid, version)
     }
 
     /// Ends the wait of `ticket` with `result`, the answer on `version`. That may be some ticks old,
@@ -193,14 +199,16 @@ impl Clerk<'_, '_, '_> {
         new.path.restamp(unit.judged);
         match verdict {
             Verdict::Sound => {}
-            Verdict::Doubtful => self.roster.enqueue(slot, Lane::Shortcut),
+            Verdict::Doubtful => self.roster.defer(slot, Lane::Shortcut),
             Verdict::Blocked(index) => {
                 new.barred_from = index;
-                self.roster.enqueue(slot, Lane::urgent(priority));
+                self.roster.defer(slot, Lane::urgent(priority));
             }
         }
         if let Some(mut kept) = kept {
-            kept.path.restamp(new.path.version());
+            if verdict == Verdict::Sound {
+                kept.path.restamp(grid.version());
+            }
             resume(&mut kept, &mut status);
         } else {
             request.bypass_change_detection().from = query.from;
@@ -241,9 +249,9 @@ impl Clerk<'_, '_, '_> {
             let request = request.bypass_change_detection();
             (request.from, request.in_wall) = (query.from, query.in_wall);
         }
-        self.roster.list(slot, &[], EVERYWHERE);
+        self.roster.list_failure(slot, grid, query);
         if !is_current {
-            self.roster.enqueue(slot, Lane::of(priority));
+            self.roster.defer(slot, Lane::of(priority));
         }
         if *status != PathStatus::Failed(error) {
             announce(
@@ -283,10 +291,7 @@ fn watched(grid: &Grid, goal: &Goal, active: &ActivePath) -> URect {
         }
         _ => (start, reach),
     };
-    URect {
-        min: centre.saturating_sub(UVec2::splat(radius)),
-        max: centre.saturating_add(UVec2::splat(radius)),
-    }
+    around(centre, radius)
 }
 
 /// Gives a unit its answer and tells its observers, unless an earlier observer has meanwhile
@@ -308,9 +313,11 @@ pub(super) fn announce(
             return;
         }
         if let Some(mut status) = unit.get_mut::<PathStatus>() {
-            *status = answer
-                .as_ref()
-                .map_or_else(|&error| PathStatus::Failed(error), |_| PathStatus::Walking);
+            *status = match &answer {
+                Ok(active) if active.barred_from <= active.path.steps() => PathStatus::Waiting,
+                Ok(_) => PathStatus::Walking,
+                Err(error) => PathStatus::Failed(*error),
+            };
         }
         match answer {
             Ok(active) => {

@@ -1,14 +1,11 @@
 //! Enrolling requests with their grids as they come, change and go.
 
-use core::hash::BuildHasher;
-
 use bevy::{
     ecs::{
         entity::{EntityHashMap, EntityHashSet},
         entity_disabling::Disabled,
         query::Allow,
     },
-    platform::hash::FixedHasher,
     prelude::*,
 };
 
@@ -89,14 +86,10 @@ pub(in crate::plugin) fn take_requests(
             );
             continue;
         };
-        let goal = FixedHasher.hash_one(&request.goal);
         match place {
-            Some((_, slot)) => desk.roster.renew(slot, request.priority, goal),
+            Some((_, slot)) => desk.roster.renew(slot, &request),
             None => {
-                enrolment.insert(
-                    entity,
-                    (grid, desk.roster.enrol(entity, request.priority, goal)),
-                );
+                enrolment.insert(entity, (grid, desk.roster.enrol(entity, &request)));
             }
         }
     }

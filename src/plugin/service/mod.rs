@@ -125,6 +125,7 @@ pub(super) fn serve_requests(
             units: &mut units,
         };
         left -= schedule.tick(&mut clerk, &mut searchers, share);
+        clerk.roster.enqueue_deferred();
         clerk.state.stats.waiting = clerk.roster.waiting();
     }
 }

@@ -52,6 +52,10 @@ pub(in crate::plugin) fn judge_paths(
             units: &mut units,
         };
         for slot in crossing.iter() {
+            if !clerk.state.is_ready {
+                clerk.lose_grid(slot);
+                continue;
+            }
             if is_remade {
                 clerk.relist(slot);
             }

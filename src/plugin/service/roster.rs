@@ -1,15 +1,20 @@
 //! The units that have a request on one grid, and what each is waiting for.
 
+use core::hash::{BuildHasher, Hash};
 use std::collections::BTreeSet;
 
-use bevy::{math::URect, prelude::*};
+use bevy::{math::URect, platform::hash::FixedHasher, prelude::*};
 use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
 
 use super::{
     queue::{Lane, Queue, Turn},
-    zones::{Listing, Zones},
+    zones::{EVERYWHERE, Listing, Zones, around},
 };
-use crate::{grid::GridVersion, plugin::Priority};
+use crate::{
+    grid::{Grid, GridVersion},
+    plugin::{PathRequest, Priority},
+    route::{Goal, PathQuery},
+};
 
 /// A unit's place in its grid's roster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +28,11 @@ pub(super) struct Ticket {
 }
 
 /// A hash of a goal.
-pub(super) type GoalKey = u64;
+type GoalKey = u64;
+
+fn key(value: impl Hash) -> u64 {
+    FixedHasher.hash_one(value)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Wait {
@@ -36,7 +45,9 @@ pub(super) enum Wait {
 pub(super) struct Unit {
     pub entity: Entity,
     pub priority: Priority,
-    pub goal: GoalKey,
+    goal: GoalKey,
+    /// A hash of its query, until it is first answered.
+    unanswered: Option<u64>,
     /// The last version on which its answer is known to have been sound.
     pub judged: GridVersion,
     /// Whether its last answer came too late to be of use.
@@ -54,6 +65,8 @@ pub(super) struct Roster {
     queue: Queue,
     /// The units queued for a search that have not yet been weighed as a crowd.
     by_goal: BTreeSet<(GoalKey, Slot)>,
+    /// Units to be queued as the tick ends.
+    deferred: Vec<(Slot, Lane)>,
     pub zones: Zones,
     serial: u64,
     pub tick: u64,
@@ -61,7 +74,8 @@ pub(super) struct Roster {
 }
 
 impl Roster {
-    pub fn enrol(&mut self, entity: Entity, priority: Priority, goal: GoalKey) -> Slot {
+    pub fn enrol(&mut self, entity: Entity, request: &PathRequest) -> Slot {
+        let priority = request.priority;
         let slot = self.vacant.pop().unwrap_or_else(|| {
             self.units.push(None);
             Slot(self.units.len() as u32 - 1)
@@ -69,7 +83,8 @@ impl Roster {
         self.units[slot.0 as usize] = Some(Unit {
             entity,
             priority,
-            goal,
+            goal: key(&request.goal),
+            unanswered: Some(key(&request.query)),
             judged: GridVersion::default(),
             has_missed: false,
             wait: None,
@@ -80,14 +95,21 @@ impl Roster {
         slot
     }
 
-    /// Gives a unit a new request. One that is still queued keeps its place, so that asking again
-    /// on every tick cannot starve it.
-    pub fn renew(&mut self, slot: Slot, priority: Priority, goal: GoalKey) {
+    /// Gives a unit a new request. One that is still queued keeps its place, and one that asks
+    /// the same again keeps its search, so that asking on every tick cannot starve it.
+    pub fn renew(&mut self, slot: Slot, request: &PathRequest) {
+        let (priority, goal, query) = (request.priority, key(&request.goal), key(&request.query));
         self.unlist(slot);
         let lane = Lane::of(priority);
         let Some(unit) = self.get_mut(slot) else {
             return;
         };
+        if unit.unanswered.replace(query) == Some(query)
+            && unit.priority == priority
+            && unit.wait.is_some()
+        {
+            return;
+        }
         let old_goal = core::mem::replace(&mut unit.goal, goal);
         (unit.priority, unit.has_missed) = (priority, false);
         let keeps_place = matches!(unit.wait, Some((Wait::Queued(queued), _)) if queued == lane);
@@ -165,6 +187,18 @@ impl Roster {
         }
     }
 
+    /// Queues a unit that has just been answered. The answer reaches its components only as the
+    /// tick ends, and the next must be weighed against it.
+    pub fn defer(&mut self, slot: Slot, lane: Lane) {
+        self.deferred.push((slot, lane));
+    }
+
+    pub fn enqueue_deferred(&mut self) {
+        for (slot, lane) in core::mem::take(&mut self.deferred) {
+            self.enqueue(slot, lane);
+        }
+    }
+
     /// Takes a unit out of the queue, for a search that outlasts the tick.
     pub fn begin_search(&mut self, slot: Slot) -> Option<Ticket> {
         self.by_goal.remove(&(self.get(slot)?.goal, slot));
@@ -228,6 +262,24 @@ impl Roster {
         self.unlist(slot);
         if let Some(Some(unit)) = self.units.get_mut(slot.0 as usize) {
             unit.listing = self.zones.list(slot, tiles, watched);
+            unit.unanswered = None;
+        }
+    }
+
+    /// Has a cheaper tile anywhere find a unit with no path, and so too any edit at either end of
+    /// its query, which can change the reason.
+    pub fn list_failure(&mut self, slot: Slot, grid: &Grid, query: &PathQuery) {
+        self.list(slot, &[query.from], EVERYWHERE);
+        let steps = match query.goal {
+            Goal::Within { max, .. } => max,
+            _ => 0,
+        };
+        let radius = steps.saturating_mul(grid.plane.lattice.step_reach());
+        if let Some(Some(unit)) = self.units.get_mut(slot.0 as usize) {
+            for &tile in query.goal.tiles() {
+                let area = around(tile.into(), radius);
+                self.zones.cross(slot, &mut unit.listing, area);
+            }
         }
     }
 

@@ -11,6 +11,19 @@ const ACROSS: usize = 32;
 const COLUMNS: usize = ACROSS * ACROSS;
 const ROWS: usize = COLUMNS + ACROSS;
 
+pub(super) const EVERYWHERE: URect = URect {
+    min: UVec2::ZERO,
+    max: UVec2::MAX,
+};
+
+/// The tiles whose x and y are within `radius` of `centre`'s.
+pub(super) fn around(centre: UVec2, radius: u32) -> URect {
+    URect {
+        min: centre.saturating_sub(UVec2::splat(radius)),
+        max: centre.saturating_add(UVec2::splat(radius)),
+    }
+}
+
 /// A set of units, a bit each.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Slots(Vec<u64>);
@@ -123,6 +136,17 @@ impl Zones {
         }
         listing.sets().for_each(|set| self.sets[set].insert(slot));
         listing
+    }
+
+    /// Also lists a unit as crossing all of `area`.
+    pub fn cross(&mut self, slot: Slot, listing: &mut Listing, area: URect) {
+        let (min, max) = (self.zone(area.min), self.zone(area.max));
+        for zone in
+            (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| y * ACROSS as u32 + x))
+        {
+            listing.crossed.push(zone as u16);
+            self.sets[zone as usize].insert(slot);
+        }
     }
 
     pub fn unlist(&mut self, slot: Slot, listing: &Listing) {
