@@ -1,0 +1,148 @@
+//! Followers moving their transforms.
+
+use bevy::time::TimeUpdateStrategy;
+
+use crate::support::*;
+
+#[track_caller]
+fn assert_near(position: Vec2, x: f32, y: f32) {
+    assert!(position.distance(Vec2::new(x, y)) < 0.001, "{position}");
+}
+
+fn has_arrived(unit: Entity) -> impl Fn(&Game) -> bool {
+    move |game| game.status(unit) == PathStatus::Arrived
+}
+
+#[test]
+fn a_follower_turns_back_from_a_wall_built_just_ahead() {
+    let mut game = Game::drawn("S...G/.###./.....");
+    let unit = game.send(at(0, 0), at(4, 0), 10.0);
+    game.tick();
+    assert_near(game.position(unit), 1.0, 0.0);
+    game.set(at(2, 0), WALL);
+    assert_eq!(game.answers(), [Ok(9.0)]);
+    assert_near(game.position(unit), 0.0, 0.0);
+    game.run_until(10, has_arrived(unit));
+    assert_near(game.position(unit), 4.0, 0.0);
+}
+
+#[test]
+fn a_follower_waits_at_a_new_wall_while_there_is_no_budget() {
+    let mut game = Game::drawn("S...G/.....");
+    let unit = game.send(at(0, 0), at(4, 0), 4.0);
+    game.tick();
+    game.set(at(2, 0), WALL);
+    let mut game = game.with_budget(0);
+    assert!((0..20).all(|_| game.tick().is_empty()));
+    assert_near(game.position(unit), 1.0, 0.0);
+    assert_eq!(game.status(unit), PathStatus::Waiting);
+}
+
+#[test]
+fn a_follower_steps_out_of_a_wall_built_on_it() {
+    let mut game = Game::drawn("S.G");
+    let unit = game.send(at(0, 0), at(2, 0), 0.0);
+    game.tick();
+    game.set(at(0, 0), WALL);
+    game.entity(unit).insert(FollowPath::with_speed(10.0));
+    game.run_until(3, has_arrived(unit));
+    assert_near(game.position(unit), 2.0, 0.0);
+}
+
+#[test]
+fn a_follower_is_slower_on_dear_tiles_at_any_frame_rate() {
+    for frames in [1, 2, 5, 50] {
+        let mut game = Game::drawn("S.4../####G");
+        game.insert_resource(TimeUpdateStrategy::ManualDuration(Game::TICK * 2 / frames));
+        let unit = game.send(at(0, 0), at(4, 1), 7.5);
+        for (x, y) in [
+            (1.125, 0.0),
+            (1.5, 0.0),
+            (1.875, 0.0),
+            (3.0, 0.0),
+            (4.0, 0.5),
+        ] {
+            (0..frames).for_each(|_| game.update());
+            assert_near(game.position(unit), x, y);
+        }
+    }
+}
+
+#[test]
+fn new_paths_never_make_a_follower_jump_or_pause() {
+    let (model, mut rng) = (Model::open(12, 12), random::Rng::with_seed(1));
+    let mut game = Game::new(&model);
+    let unit = game.send(at(0, 0), at(11, 11), 3.0);
+    let mut travelled = 0.0;
+    for tick in 0..300 {
+        let (before, goal) = (game.position(unit), random::tile(&mut rng, &model));
+        match tick % 7 {
+            0 => game.change(unit, |ask: &mut PathRequest| ask.goal = goal.into()),
+            // As a game would that knows only where the unit is drawn.
+            3 => {
+                let from = game.state().world_to_tile(before).unwrap();
+                let request = PathRequest::new(game.map, from, goal);
+                game.entity(unit).insert(request);
+            }
+            _ => {}
+        }
+        game.tick();
+        let moved = game.position(unit).distance(before);
+        assert!(moved < 0.301, "{moved} on tick {tick}");
+        travelled += moved;
+    }
+    assert!(travelled > 0.8 * 0.3 * 300.0, "{travelled}");
+}
+
+#[test]
+fn a_speed_that_is_no_speed_stands_still_and_an_infinite_one_arrives() {
+    for (speed, x) in [
+        (0.0, 0.0),
+        (-3.0, 0.0),
+        (f32::NAN, 0.0),
+        (f32::INFINITY, 2.0),
+    ] {
+        let mut game = Game::drawn("S.G");
+        let unit = game.send(at(0, 0), at(2, 0), speed);
+        (0..3).for_each(|_| game.update());
+        assert_near(game.position(unit), x, 0.0);
+    }
+}
+
+#[test]
+fn a_follower_under_a_parent_walks_the_map_in_the_world_and_keeps_its_z() {
+    let mut game = Game::drawn("S.G");
+    (game.entity(game.map)).insert(Transform::from_xyz(100.0, 0.0, 0.0));
+    let parent = game.spawn(Transform::from_xyz(0.0, 10.0, 0.0).with_scale(Vec3::splat(2.0)));
+    let unit = game.send(at(0, 0), at(2, 0), 5.0);
+    (game.entity(unit)).insert((ChildOf(parent), Transform::from_xyz(0.0, 0.0, 3.0)));
+    game.run_until(5, has_arrived(unit));
+    let translation = game.get::<Transform>(unit).unwrap().translation;
+    assert_eq!(translation, Vec3::new(51.0, -5.0, 3.0));
+}
+
+#[test]
+fn a_follower_announces_a_link_as_it_takes_it() {
+    #[derive(Component, Debug, PartialEq)]
+    struct Took(TilePos, TilePos);
+
+    let mut game = Game::drawn("S.#.G");
+    let stair = Passage::TwoWayLink(Link::new(at(3, 0), at(1, 0)));
+    game.spawn(NavPassage::new(game.map, stair));
+    let unit = game.send(at(0, 0), at(4, 0), 4.0);
+    game.add_observer(|on: On<LinkTaken>, mut commands: Commands| {
+        commands.entity(on.entity).insert(Took(on.from, on.to));
+    });
+    game.run_until(3, |game| game.get::<Took>(unit).is_some());
+    assert_eq!(game.get(unit), Some(&Took(at(1, 0), at(3, 0))));
+    assert_near(game.position(unit), 3.0, 0.0);
+}
+
+#[test]
+fn a_unit_that_stops_following_on_its_last_step_has_arrived() {
+    let mut game = Game::drawn("SG");
+    let unit = game.send(at(0, 0), at(1, 0), 1.0);
+    (0..3).for_each(|_| game.update());
+    game.entity(unit).remove::<FollowPath>();
+    game.run_until(1, has_arrived(unit));
+}

@@ -1,0 +1,15 @@
+//! The test suite: one binary, so that Bevy is linked once.
+
+mod support;
+
+mod budget;
+mod cache;
+mod determinism;
+mod following;
+mod map_files;
+mod mirroring;
+mod paths;
+mod random_games;
+mod random_grids;
+mod requests;
+mod textbook;

@@ -1,0 +1,306 @@
+//! A headless game under random edits, orders and despawns, against the oracle.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::support::{random::*, *};
+
+const SWAMP: Terrain = Terrain(1);
+const SWAMP_PRICE: TileCost = TileCost::new(2);
+
+struct Unit {
+    entity: Entity,
+    /// Which of the two grids it is on.
+    view: usize,
+    tile: TilePos,
+    goal: Goal,
+    follows: bool,
+}
+
+struct Match {
+    game: Game,
+    ground: Ground,
+    /// The lower tilemap, and the passages.
+    floor: Model,
+    layer: Entity,
+    covers: BTreeMap<TilePos, (Entity, TileCost)>,
+    passages: HashMap<(TilePos, TilePos, bool), Entity>,
+    swamps: Vec<TilePos>,
+    wader_size: u8,
+    /// The plain grid, and a wader's.
+    grids: [Entity; 2],
+    /// What each should hold at each version so far.
+    versions: [BTreeMap<u64, Model>; 2],
+    /// A goal that many units share.
+    rally: Goal,
+    /// A column that keeps opening and shutting, to outdate searches under way.
+    gate: Option<u32>,
+    units: Vec<Unit>,
+}
+
+impl Match {
+    fn new(seed: u64, rng: &mut Rng) -> Self {
+        let ground = Ground::new(rng);
+        let mut floor = ground.model(rng, &[2, 5, 8, 12, 18, 35], topology(seed));
+        (floor.links, floor.forbidden) = default();
+        let budget = pick(rng, &[3, 20, 60, 200, 1000, 32_768]);
+        let mut game = Game::new(&floor).with_budget(budget);
+        game.change(game.map, |nav: &mut NavGrid| {
+            nav.landmarks = landmarks(rng);
+            nav.cache.max_bytes = pick(rng, &[0, 4000, 1 << 20]);
+        });
+        let wader_size = rng.u8(1..=2);
+        let wader = Profile::default()
+            .cross(SWAMP, SWAMP_PRICE)
+            .with_size(UnitSize::new(wader_size).unwrap());
+        let wader = NavProfile::new(game.map, wader);
+        Self {
+            grids: [game.map, game.spawn(wader)],
+            layer: game.add_layer(),
+            rally: goal(rng, &floor),
+            gate: rng.bool().then_some(floor.size.x / 2),
+            covers: default(),
+            passages: default(),
+            swamps: default(),
+            versions: default(),
+            units: default(),
+            game,
+            ground,
+            floor,
+            wader_size,
+        }
+    }
+
+    fn edit(&mut self, rng: &mut Rng) {
+        let edits = match self.gate.filter(|_| !one_in(rng, 4)) {
+            Some(x) => {
+                let cost = pick(rng, &[WALL, PLAIN, TileCost::new(9)]);
+                let column = (0..self.floor.size.y).map(|y| Edit::Cost(at(x, y), cost));
+                column.collect()
+            }
+            None => self.ground.edits(rng, &self.floor),
+        };
+        for edit in edits {
+            let (key, passage) = match edit {
+                Edit::Cost(pos, cost) => {
+                    self.set(rng, pos, cost);
+                    continue;
+                }
+                Edit::Link(link) => ((link.from, link.to, true), Some(Passage::OneWayLink(link))),
+                Edit::Unlink(from, to) => ((from, to, true), None),
+                Edit::Forbid(a, b) => ((a, b, false), Some(Passage::ForbiddenStep(a, b))),
+                Edit::Allow(from, to) => ((from, to, false), None),
+            };
+            self.floor.apply(edit);
+            if let Some(old) = self.passages.remove(&key) {
+                self.game.entity(old).despawn();
+            }
+            if let Some(passage) = passage.map(|kind| NavPassage::new(self.game.map, kind)) {
+                self.passages.insert(key, self.game.spawn(passage));
+            }
+        }
+    }
+
+    fn set(&mut self, rng: &mut Rng, pos: TilePos, cost: TileCost) {
+        if let Some((cover, _)) = self.covers.remove(&pos) {
+            self.game.entity(cover).despawn();
+        }
+        match rng.u32(..8) {
+            0 | 1 => {
+                let cover = self.game.spawn((pos, TilemapId(self.layer), cost));
+                self.covers.insert(pos, (cover, cost));
+            }
+            2 => {
+                self.game.tile(pos).insert(SWAMP);
+                self.swamps.push(pos);
+            }
+            _ => {
+                self.game.set(pos, cost);
+                self.floor.apply(Edit::Cost(pos, cost));
+            }
+        }
+    }
+
+    fn recruit(&mut self, rng: &mut Rng, view: usize, goal: Goal) {
+        let (tile, follows) = (place(rng, &self.floor), rng.bool());
+        let priority = pick(rng, &[Priority::Low, Priority::Normal, Priority::High]);
+        let query = PathQuery::new(tile, goal.clone()).stepping_out();
+        let request = PathRequest::from_query(self.grids[view], query);
+        let entity = self.game.spawn(request.with_priority(priority));
+        if follows {
+            // Under a tile a tick, so that each step is seen.
+            let speed = pick(rng, &[1.0, 9.0]);
+            (self.game.entity(entity)).insert(FollowPath::with_speed(speed));
+        }
+        self.units.push(Unit {
+            entity,
+            view,
+            tile,
+            goal,
+            follows,
+        });
+    }
+
+    fn give_orders(&mut self, rng: &mut Rng) {
+        let (goal, view) = (goal(rng, &self.floor), rng.usize(..2));
+        if self.units.len() < 4 {
+            return self.recruit(rng, view, goal);
+        }
+        let index = rng.usize(..self.units.len());
+        let unit = &mut self.units[index];
+        let mut entity = self.game.entity(unit.entity);
+        match rng.u32(..16) {
+            0 | 1 => {
+                unit.goal = goal.clone();
+                entity.get_mut::<PathRequest>().unwrap().goal = goal;
+            }
+            2 => {
+                (unit.goal, unit.view) = (goal.clone(), view);
+                let query = PathQuery::new(unit.tile, goal).stepping_out();
+                entity.insert(PathRequest::from_query(self.grids[view], query));
+            }
+            3 => {
+                entity.remove::<PathRequest>();
+                assert!(!entity.contains::<ActivePath>() && !entity.contains::<PathStatus>());
+                self.units.swap_remove(index);
+            }
+            4 => {
+                entity.despawn();
+                self.units.swap_remove(index);
+            }
+            5 | 6 => self.recruit(rng, view, goal),
+            7 if self.units.len() < 8 => {
+                (0..12).for_each(|_| self.recruit(rng, view, self.rally.clone()));
+            }
+            _ => {}
+        }
+    }
+
+    fn now(&self, view: usize) -> &Model {
+        self.versions[view].last_key_value().unwrap().1
+    }
+
+    fn note_versions(&mut self) {
+        let mut plain = self.floor.clone();
+        for (&pos, &(_, cost)) in &self.covers {
+            plain.apply(Edit::Cost(pos, cost));
+        }
+        let waded = plain.seen_by(self.wader_size, |pos| {
+            match self.swamps.contains(&pos) && !self.covers.contains_key(&pos) {
+                true => SWAMP_PRICE,
+                false => plain.cost(pos),
+            }
+        });
+        for (view, model) in [plain, waded].into_iter().enumerate() {
+            let state = self.game.get::<GridState>(self.grids[view]).unwrap();
+            let grid = state.grid().unwrap();
+            assert!((model.positions()).all(|pos| grid.cost(pos) == Some(model.cost(pos))));
+            assert_eq!(grid.links().count(), model.links.len());
+            assert_eq!(grid.forbidden_steps().count(), model.forbidden.len());
+            self.versions[view].insert(grid.version().get(), model);
+        }
+    }
+
+    /// Notes where the unit at `index` has got to, which must be by a step that is allowed now.
+    fn note_step(&mut self, index: usize, to: TilePos) {
+        let from = std::mem::replace(&mut self.units[index].tile, to);
+        let steps = self.now(self.units[index].view).steps(from);
+        let is_allowed = from == to || steps.iter().any(|step| step.0 == to);
+        assert!(is_allowed, "a forbidden step from {from:?} to {to:?}");
+    }
+
+    /// Runs a tick, and checks every step begun and every answer given.
+    fn tick(&mut self, rng: &mut Rng, was_edited: bool) {
+        let news = self.game.tick();
+        if was_edited {
+            self.note_versions();
+        }
+        for (entity, news) in news {
+            let unit = self.units.iter().find(|unit| unit.entity == entity);
+            let unit = unit.expect("a cancelled request gets no answer");
+            let query = PathQuery::new(unit.tile, unit.goal.clone()).stepping_out();
+            let versions = &self.versions[unit.view];
+            match news {
+                News::Found(path) => {
+                    let from = path.tiles().iter().position(|&tile| tile == unit.tile);
+                    versions[&path.version().get()].check_rest(&query, &path, from.unwrap());
+                }
+                News::Failed(error) => {
+                    let fails_so = |model: &Model| model.best(&query).err() == Some(error);
+                    assert!(versions.values().rev().any(fails_so), "{error}: {query:?}");
+                }
+                News::Arrived(_) => {}
+            }
+        }
+        for index in 0..self.units.len() {
+            let entity = self.units[index].entity;
+            self.note_step(index, self.game.get::<PathRequest>(entity).unwrap().from);
+            if !self.units[index].follows
+                && one_in(rng, 3)
+                && let Some(mut active) = self.game.world_mut().get_mut::<ActivePath>(entity)
+                && let Some(step) = active.advance()
+            {
+                self.note_step(index, step.to);
+            }
+        }
+    }
+
+    fn is_idle(&self) -> bool {
+        let waiting = |&grid: &Entity| self.game.get::<GridState>(grid).unwrap().stats().waiting;
+        self.grids.iter().map(waiting).sum::<usize>() == 0
+    }
+
+    /// Checks that each unit is on a cheapest path, or has the true failure.
+    fn check_settled(&self) {
+        for unit in &self.units {
+            let query = PathQuery::new(unit.tile, unit.goal.clone()).stepping_out();
+            let (model, status) = (self.now(unit.view), self.game.status(unit.entity));
+            match (status, self.game.get::<ActivePath>(unit.entity)) {
+                (PathStatus::Failed(error), None) => model.check(&query, &Err(error)),
+                (PathStatus::Walking | PathStatus::Arrived, Some(active)) => {
+                    let path = active.path();
+                    assert_eq!(
+                        active.next_step().is_none(),
+                        active.is_finished(),
+                        "{active:?}"
+                    );
+                    if !active.is_finished() || path.is_partial() {
+                        let from = path.tiles().len() - active.remaining().len();
+                        model.check_rest(&query, path, from);
+                    }
+                }
+                other => panic!("{other:?} for {query:?}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn units_never_misstep_and_settle_on_cheapest_paths() {
+    for_seeds(220, |seed, rng| {
+        let mut play = Match::new(seed, rng);
+        play.tick(rng, true);
+        let calm = pick(rng, &[1, 2, 6]);
+        for _ in 0..5 {
+            for _ in 0..rng.u32(1..40) {
+                let is_edited = one_in(rng, calm);
+                if is_edited {
+                    play.edit(rng);
+                }
+                play.give_orders(rng);
+                play.tick(rng, is_edited);
+            }
+            let budget = *play.game.world().resource::<PathBudget>();
+            for tick in 0.. {
+                if play.is_idle() {
+                    break;
+                } else if tick == 60 {
+                    play.game.insert_resource(PathBudget::new(500));
+                }
+                assert!(tick < 1000, "the queue never empties");
+                play.tick(rng, false);
+            }
+            play.game.insert_resource(budget);
+            play.check_settled();
+        }
+    });
+}

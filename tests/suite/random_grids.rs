@@ -1,0 +1,244 @@
+//! Random grids under random edits, against the oracle.
+
+use std::task::Poll;
+
+use crate::support::{random::*, *};
+
+/// Thin maps, and sizes on both sides of the regions' 32-tile chunks and the 64-tile jump words.
+const SIDES: &[u32] = &[1, 2, 5, 9, 14, 20, 31, 32, 33, 40, 66];
+const SMALL: &[u32] = &[1, 3, 6, 9, 14, 34];
+const PRUNINGS: [Pruning; 4] = [
+    Pruning::Auto,
+    Pruning::JumpPoints,
+    Pruning::Neighbours,
+    Pruning::Off,
+];
+
+/// A grid and its model, edited alike.
+struct Pair {
+    ground: Ground,
+    model: Model,
+    grid: Grid,
+}
+
+impl Pair {
+    fn new(seed: u64, rng: &mut Rng, sides: &[u32]) -> Self {
+        let ground = Ground::new(rng);
+        let model = ground.model(rng, sides, topology(seed));
+        let mut grid = model.to_grid();
+        grid.set_landmark_settings(landmarks(rng));
+        if !one_in(rng, 3) {
+            grid.finish_landmarks();
+        }
+        Self {
+            ground,
+            model,
+            grid,
+        }
+    }
+
+    /// Edits both, and leaves the landmarks finished, half built or awaiting repair.
+    fn edit(&mut self, rng: &mut Rng) -> Vec<TilePos> {
+        let edits = self.ground.edits(rng, &self.model);
+        edits.iter().for_each(|&edit| self.model.apply(edit));
+        let changes = self.grid.edit(edits).unwrap();
+        let nodes = pick(rng, &[0, 0, 1, 30, 300, 3000, 30_000]);
+        assert!(self.grid.maintain(nodes) <= nodes);
+        changes.iter().map(|change| change.pos).collect()
+    }
+
+    fn query(&self, rng: &mut Rng) -> PathQuery {
+        let settings = SearchSettings::default().with_pruning(pick(rng, &PRUNINGS));
+        let query = PathQuery::new(place(rng, &self.model), goal(rng, &self.model));
+        match rng.u32(..10) {
+            0 => query.with_max_cost(rng.u32(..60)),
+            1 => query.with_max_nodes(rng.u64(..60)),
+            2 | 3 => PathQuery::new(tile(rng, &self.model), query.goal).stepping_out(),
+            _ => query,
+        }
+        .with_settings(settings)
+    }
+}
+
+#[test]
+fn steps_match_the_tilemaps_own_neighbours_through_edits() {
+    for_seeds(220, |seed, rng| {
+        let mut pair = Pair::new(seed, rng, SMALL);
+        for _ in 0..8 {
+            pair.edit(rng);
+            pair.model.check_grid(&pair.grid);
+            let (a, b) = (tile(rng, &pair.model), tile(rng, &pair.model));
+            assert_eq!(
+                pair.grid.distance(a, b),
+                Some(pair.model.separation(a, b).0)
+            );
+        }
+    });
+}
+
+#[test]
+fn every_answer_is_the_cheapest_through_edits() {
+    for_seeds(330, |seed, rng| {
+        let (mut pair, mut searcher) = (Pair::new(seed, rng, SIDES), Searcher::default());
+        for _ in 0..30 {
+            let query = pair.query(rng);
+            pair.model
+                .check(&query, &searcher.answer(&pair.grid, &query));
+            let expanded = searcher.counters().expanded;
+            assert!(query.max_nodes.is_none_or(|most| expanded <= most));
+            pair.edit(rng);
+        }
+    });
+}
+
+#[test]
+fn cached_answers_are_the_cheapest_on_the_current_version() {
+    for_seeds(220, |seed, rng| {
+        let (mut pair, mut searcher) = (Pair::new(seed, rng, SMALL), Searcher::default());
+        let queries = [(); 6].map(|()| pair.query(rng));
+        let mut cache = PathCache::default();
+        for _ in 0..25 {
+            for query in queries.iter().filter(|_| !one_in(rng, 3)) {
+                let result = cache.answer(&pair.grid, &mut searcher, query);
+                pair.model.check(query, &result);
+                assert!(result.iter().all(|p| p.version() == pair.grid.version()));
+            }
+            pair.edit(rng);
+        }
+    });
+}
+
+#[test]
+fn a_paused_search_answers_for_the_version_that_it_began_on() {
+    for_seeds(220, |seed, rng| {
+        let (mut pair, mut searcher) = (Pair::new(seed, rng, SIDES), Searcher::default());
+        for _ in 0..6 {
+            let (query, then, version) = (pair.query(rng), pair.model.clone(), pair.grid.version());
+            searcher.start(&pair.grid, &query);
+            let mut nodes = 1;
+            let result = loop {
+                pair.edit(rng);
+                nodes *= 2;
+                if let Poll::Ready(result) = searcher.resume(&pair.grid, rng.u64(..nodes)) {
+                    break result;
+                }
+            };
+            then.check(&query, &result);
+            assert!(result.iter().all(|path| path.version() == version));
+        }
+    });
+}
+
+#[test]
+fn reach_and_sealing_agree_with_a_flood() {
+    for_seeds(220, |seed, rng| {
+        let mut pair = Pair::new(seed, rng, SIDES);
+        for _ in 0..12 {
+            pair.edit(rng);
+            let Pair { model, grid, .. } = &pair;
+            let (from, goal) = (place(rng, model), place(rng, model));
+            for (to, cost) in model.positions().zip(model.costs_from(from)) {
+                let is_reachable = model.is_open(from) && cost.is_some();
+                assert_eq!(grid.is_reachable(from, to), is_reachable, "{from:?} {to:?}");
+            }
+            let (column, mut supposed) = (tile(rng, model).x, model.clone());
+            let mut walls: Vec<_> = model.positions().filter(|pos| pos.x == column).collect();
+            walls.retain(|_| !one_in(rng, 12));
+            walls.extend([tile(rng, model), tile(rng, model)]);
+            (walls.iter()).for_each(|&pos| supposed.apply(Edit::Cost(pos, WALL)));
+            let is_sealed = !supposed.is_reachable(from, goal);
+            assert_eq!(grid.would_seal(&walls, &[from], goal), is_sealed);
+        }
+    });
+}
+
+#[test]
+fn supposed_tiles_and_step_hooks_answer_as_if_they_were_real() {
+    fn cliffs(from: TilePos, to: TilePos, cost: TileCost) -> TileCost {
+        match (from.x * 7 + from.y * 3 + to.x * 5 + to.y * 11) % 9 {
+            0 => WALL,
+            1 | 2 => TileCost::new(2),
+            _ => cost,
+        }
+    }
+    for_seeds(220, |seed, rng| {
+        let (mut pair, mut searcher) = (Pair::new(seed, rng, SMALL), Searcher::default());
+        for _ in 0..20 {
+            pair.edit(rng);
+            let (mut query, mut model) = (pair.query(rng), pair.model.clone());
+            for edit in pair.ground.edits(rng, &pair.model) {
+                if let Edit::Cost(pos, cost) = edit {
+                    model.apply(edit);
+                    query = query.supposing([(pos, cost)]);
+                }
+            }
+            if one_in(rng, 3) {
+                query = query.with_step_cost(cliffs);
+                model.hook = Some(cliffs);
+            }
+            model.check(&query, &searcher.answer(&pair.grid, &query));
+        }
+    });
+}
+
+#[test]
+fn a_profiles_grid_is_right_when_derived_and_when_updated() {
+    let terrain = |pos: TilePos| Terrain(((pos.x * 31 + pos.y * 17) % 23) as u8);
+    for_seeds(220, |seed, rng| {
+        let (mut pair, size) = (Pair::new(seed, rng, SMALL), rng.u8(1..=3));
+        let profile = Profile::default()
+            .price(Terrain(1), TileCost::new(7))
+            .cross(Terrain(2), TileCost::new(2))
+            .forbid(Terrain(3))
+            .with_size(UnitSize::new(size).unwrap());
+        let mut derived = profile.derive(&pair.grid, terrain);
+        for _ in 0..8 {
+            let seen = pair.model.seen_by(size, |pos| match terrain(pos).0 {
+                1 if pair.model.is_open(pos) => TileCost::new(7),
+                2 => TileCost::new(2),
+                3 => WALL,
+                _ => pair.model.cost(pos),
+            });
+            seen.check_grid(&derived);
+            let query = pair.query(rng);
+            derived.maintain(rng.u64(..5000));
+            seen.check(&query, &Searcher::default().answer(&derived, &query));
+            let changed = pair.edit(rng);
+            (profile.update(&mut derived, &pair.grid, terrain, changed)).unwrap();
+        }
+    });
+}
+
+#[test]
+fn every_algorithm_heuristic_and_weight_keeps_the_guarantee_that_it_claims() {
+    let algorithms = [
+        Algorithm::AStar,
+        Algorithm::Dijkstra,
+        Algorithm::Greedy,
+        Algorithm::BreadthFirst,
+        Algorithm::DEPTH_FIRST,
+        Algorithm::DepthFirst {
+            depth_limit: Some(6),
+        },
+        Algorithm::IdaStar { node_limit: 300 },
+    ];
+    for_seeds(110, |seed, rng| {
+        let (mut pair, mut searcher) = (Pair::new(seed, rng, &SMALL[..5]), Searcher::default());
+        for (algorithm, heuristic) in algorithms
+            .into_iter()
+            .flat_map(|algorithm| Heuristic::BUILT_IN.map(|heuristic| (algorithm, heuristic)))
+        {
+            pair.edit(rng);
+            for weight in [0.0, 0.5, 1.0, 1.3, 4.0] {
+                let query = pair.query(rng).with_settings(SearchSettings {
+                    algorithm,
+                    heuristic: heuristic.clone(),
+                    weight: Weight::new(weight).unwrap(),
+                    pruning: pick(rng, &PRUNINGS),
+                });
+                pair.model
+                    .check(&query, &searcher.answer(&pair.grid, &query));
+            }
+        }
+    });
+}

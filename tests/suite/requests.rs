@@ -1,0 +1,160 @@
+//! What a unit with a request is told, and when.
+
+use crate::support::{random::*, *};
+
+#[test]
+fn a_standing_request_is_told_of_each_change() {
+    let mut game = Game::drawn("S.G/.#./...");
+    game.ask(at(0, 0), at(2, 0));
+    assert_eq!(game.answers(), [Ok(2.0)]);
+    for (pos, cost, answer) in [
+        (at(1, 0), WALL, Ok(6.0)),
+        (at(1, 2), WALL, Err(PathError::Unreachable)),
+        (at(1, 2), PLAIN, Ok(6.0)),
+    ] {
+        game.set(pos, cost);
+        assert_eq!(game.answers(), [answer]);
+        assert_eq!(game.answers(), []);
+    }
+}
+
+#[test]
+fn the_reason_for_a_failure_is_kept_true() {
+    let mut model = Model::open(60, 1);
+    model.apply(Edit::Cost(at(20, 0), WALL));
+    let mut game = Game::new(&model);
+    game.ask(at(0, 0), Goal::within(at(59, 0), 20..=20));
+    assert_eq!(game.answers(), [Err(PathError::Unreachable)]);
+    game.set(at(39, 0), WALL);
+    assert_eq!(game.answers(), [Err(PathError::GoalBlocked)]);
+    game.set(at(0, 0), WALL);
+    assert_eq!(game.answers(), [Err(PathError::StartBlocked)]);
+}
+
+#[test]
+fn a_redirected_request_gets_one_answer() {
+    let mut game = Game::drawn("S...G/.....").with_budget(1);
+    let unit = game.ask(at(0, 0), at(4, 0));
+    assert_eq!(game.answers(), []);
+    game.change(unit, |ask: &mut PathRequest| ask.goal = at(0, 1).into());
+    let answers: Vec<_> = (0..50).flat_map(|_| game.answers()).collect();
+    assert_eq!(answers, [Ok(1.0)]);
+}
+
+#[test]
+fn a_cancelled_request_gets_none() {
+    let cancels: [fn(EntityWorldMut); 2] = [
+        |unit| unit.despawn(),
+        |mut unit| _ = unit.remove::<PathRequest>(),
+    ];
+    for cancel in cancels {
+        let mut game = Game::drawn("S...G/.....").with_budget(1);
+        let unit = game.ask(at(0, 0), at(4, 0));
+        game.tick();
+        cancel(game.entity(unit));
+        assert!((0..50).all(|_| game.tick().is_empty()));
+        assert_eq!(game.stats().waiting, 0);
+    }
+}
+
+#[test]
+fn an_observer_can_send_a_unit_on_as_it_arrives() {
+    let mut game = Game::drawn("....");
+    let unit = game.send(at(0, 0), at(3, 0), 7.0);
+    let turn_back = |on: On<Arrived>, mut requests: Query<&mut PathRequest>| {
+        requests.get_mut(on.entity).unwrap().goal = at(3 - on.tile.x, 0).into();
+    };
+    game.entity(unit).observe(turn_back);
+    let news = (0..16).flat_map(|_| game.tick()).map(|(_, news)| news);
+    let arrivals: Vec<_> = news.filter(|n| matches!(n, News::Arrived(_))).collect();
+    assert_eq!(arrivals, [3, 0, 3].map(|x| News::Arrived(at(x, 0))));
+}
+
+#[test]
+fn only_the_units_near_an_edit_are_judged_and_only_those_it_affects_are_repathed() {
+    let mut game = Game::new(&Model::open(100, 100));
+    let units: Vec<_> = (0..100).map(|y| game.ask(at(0, y), at(9, y))).collect();
+    game.settle();
+    for cost in [WALL, PLAIN] {
+        let before = game.stats();
+        game.set(at(4, 50), cost);
+        let told: Vec<_> = game.settle().into_iter().map(|news| news.0).collect();
+        assert_eq!(told, [units[50]]);
+        assert!(game.stats().judged - before.judged <= 24);
+        assert_eq!(game.stats().answered - before.answered, 1);
+    }
+    let before = game.stats().judged;
+    for cost in [WALL, PLAIN] {
+        game.set(at(80, 50), cost);
+        game.tick();
+    }
+    assert_eq!(game.stats().judged, before);
+}
+
+#[test]
+fn walkers_and_flyers_get_their_own_costs_in_either_order() {
+    const WATER: Terrain = Terrain(1);
+    for prices in [[(9, 6.0), (1, 2.0)], [(1, 2.0), (9, 6.0)]] {
+        let mut game = Game::drawn("S~G/.~./...");
+        game.tile(at(1, 0)).insert(WATER);
+        game.tile(at(1, 1)).insert(WATER);
+        let units = prices.map(|(price, cost)| {
+            let profile = Profile::default().price(WATER, TileCost::new(price));
+            let grid = game.spawn(NavProfile::new(game.map, profile));
+            (game.spawn(PathRequest::new(grid, at(0, 0), at(2, 0))), cost)
+        });
+        game.tick();
+        for (unit, cost) in units {
+            assert_eq!(game.cost_left(unit), Some(cost));
+        }
+    }
+}
+
+#[test]
+fn a_unit_that_got_as_near_as_it_could_goes_on_when_a_way_opens() {
+    let mut game = Game::drawn("S.#G");
+    let unit = game.send(at(0, 0), Goal::Near(at(3, 0)), 5.0);
+    for x in [1, 3] {
+        let news = game.run_until(20, |game| game.status(unit) == PathStatus::Arrived);
+        assert_eq!(news.last(), Some(&(unit, News::Arrived(at(x, 0)))));
+        game.set(at(2, 0), PLAIN);
+    }
+}
+
+#[test]
+fn a_hand_advanced_unit_is_repathed_from_where_it_is() {
+    let mut game = Game::drawn("S...G/.###./.....");
+    let unit = game.ask(at(0, 0), at(4, 0));
+    game.tick();
+    game.change(unit, ActivePath::advance).unwrap();
+    game.set(at(2, 0), WALL);
+    assert_eq!(game.answers(), [Ok(9.0)]);
+    while game.change(unit, ActivePath::advance).is_some() {}
+    assert_eq!(game.tick(), [(unit, News::Arrived(at(4, 0)))]);
+    assert_eq!(game.tick(), []);
+}
+
+#[test]
+fn a_door_that_outdates_every_search_leaves_the_unit_with_the_truth() {
+    for_seeds(1500, |_, rng| {
+        let model = Model::open(rng.u32(20..200), 2).with(Topology::FOUR_WAY);
+        let mut game = Game::new(&model).with_budget(rng.u32(30..90));
+        let query = PathQuery::new(at(0, 0), at(model.size.x - 1, 0));
+        let unit = game.spawn(PathRequest::from_query(game.map, query.clone()));
+        let mut model = model;
+        for _ in 0..rng.u32(1..20) {
+            for pos in [at(9, 0), at(9, 1)] {
+                let cost = pick(rng, &[WALL, WALL, PLAIN, TileCost::new(9)]);
+                model.apply(Edit::Cost(pos, cost));
+                game.set(pos, cost);
+            }
+            game.tick();
+        }
+        game.settle();
+        let result = match game.status(unit) {
+            PathStatus::Failed(error) => Err(error),
+            _ => Ok(game.get::<ActivePath>(unit).unwrap().path().clone()),
+        };
+        model.check(&query, &result);
+    });
+}

@@ -1,0 +1,28 @@
+//! What the tests share: a model of a map, an oracle for it, random inputs and a headless game.
+
+mod game;
+mod model;
+mod oracle;
+pub mod random;
+
+pub use bevy::prelude::*;
+pub use bevy_ecs_tilemap::prelude::*;
+pub use bevy_tilepath::{
+    grid::{Edit, LandmarkSettings},
+    prelude::*,
+    route::{CacheSettings, PathCache, PathResult, Pruning},
+};
+pub use game::{Game, News};
+pub use model::Model;
+
+pub const WALL: TileCost = TileCost::WALL;
+pub const PLAIN: TileCost = TileCost::PLAIN;
+
+pub const fn at(x: u32, y: u32) -> TilePos {
+    TilePos::new(x, y)
+}
+
+/// A result's cost as a number, to compare with a literal.
+pub fn cost_of(result: PathResult) -> Result<f64, PathError> {
+    result.map(|path| path.cost().as_f64())
+}
