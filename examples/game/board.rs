@@ -50,6 +50,7 @@ impl Board {
         }
         commands.entity(tilemap).insert((
             NavGrid::default(),
+            Name::new("Board"),
             TilemapBundle {
                 size,
                 storage,

@@ -37,6 +37,8 @@ const CONTROLS: &[&[(&str, &str)]] = &[
         ("R", "restart"),
         ("L", "next level"),
     ],
+    #[cfg(feature = "tuner")]
+    &[("F1", "path tuner")],
 ];
 
 pub fn plugin(app: &mut App) {
