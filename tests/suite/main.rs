@@ -13,3 +13,9 @@ mod random_games;
 mod random_grids;
 mod requests;
 mod textbook;
+#[cfg(feature = "tuner")]
+mod tuner;
+#[cfg(feature = "serde")]
+mod tuning_file;
+#[cfg(feature = "tuner")]
+mod watching;
