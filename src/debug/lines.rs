@@ -98,6 +98,9 @@ impl Pen<'_, '_, '_> {
             at(0).distance(at(1))
         });
         let radius = (0.4 * span).max(LEAST_RADIUS * self.pixel);
+        // The dark edge shows on ground of the ring's own colour.
+        self.gizmos
+            .circle_2d(centre, radius + 2.0 * self.pixel, Color::BLACK);
         self.gizmos.circle_2d(centre, radius, color);
     }
 }

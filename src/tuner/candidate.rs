@@ -1,6 +1,6 @@
 //! The settings that a comparison tries.
 
-use core::fmt;
+use core::{fmt, iter};
 
 use bevy_ecs_tilemap::map::TilemapType;
 
@@ -17,16 +17,29 @@ pub struct Candidate {
     pub search: SearchSettings,
     /// The landmark tables to search with, if `search` reads any.
     pub landmarks: Option<LandmarkSettings>,
+    /// How many tables that comes to on the grid, memory permitting.
+    tables: u8,
 }
 
 impl Candidate {
-    /// `search`, with `landmarks` if it reads them.
-    pub fn new(search: SearchSettings, landmarks: LandmarkSettings) -> Self {
+    /// `search` on `grid`, with the grid's landmark settings if it reads landmarks.
+    pub fn new(search: SearchSettings, grid: &Grid) -> Self {
+        Self::with_landmarks(search, grid.landmark_settings(), grid)
+    }
+
+    /// `search` on `grid`, with `landmarks` if it reads them.
+    pub fn with_landmarks(
+        search: SearchSettings,
+        landmarks: LandmarkSettings,
+        grid: &Grid,
+    ) -> Self {
         let reads_tables = search.algorithm.is_informed()
             && matches!(search.heuristic, Heuristic::Auto | Heuristic::Landmarks);
+        let has_tables = reads_tables && grid.size().count() >= landmarks.min_tiles as usize;
         Self {
             search,
             landmarks: reads_tables.then_some(landmarks),
+            tables: if has_tables { landmarks.count } else { 0 },
         }
     }
 
@@ -61,8 +74,10 @@ impl Candidate {
             let prunings = [Pruning::JumpPoints, Pruning::Neighbours];
             searches.extend(prunings.map(|pruning| exact().with_pruning(pruning)));
         }
-        for base in [exact(), guided(&distance)] {
-            let weights = [1.2, 1.5, 2.0, 4.0].into_iter().flat_map(Weight::new);
+        // With no tables, the automatic heuristic is the grid's distance.
+        let has_tables = grid.landmark_status().planned > 0;
+        for base in iter::once(guided(&distance)).chain(has_tables.then(exact)) {
+            let weights = [1.2, 1.5, 2.0, 3.0, 4.0].into_iter().flat_map(Weight::new);
             searches.extend(weights.map(|weight| base.clone().with_weight(weight)));
             searches.push(base.with_algorithm(Algorithm::Greedy));
         }
@@ -74,15 +89,15 @@ impl Candidate {
         ];
         searches.extend(others.map(|algorithm| exact().with_algorithm(algorithm)));
 
-        let tables = grid.landmark_settings();
-        let mut all: Vec<_> = (searches.into_iter())
-            .map(|search| Self::new(search, tables))
-            .collect();
-        if grid.size().count() >= tables.min_tiles as usize {
-            all.extend([8, 32].map(|count| Self::new(exact(), tables.with_count(count))));
+        let mut tables = grid.landmark_settings();
+        if grid.size().count() < tables.min_tiles as usize {
+            tables.min_tiles = 0;
         }
+        let counted =
+            [8, 32].map(|count| Self::with_landmarks(exact(), tables.with_count(count), grid));
+        let all = searches.into_iter().map(|search| Self::new(search, grid));
         let mut distinct = Vec::new();
-        for candidate in all {
+        for candidate in all.chain(counted) {
             if !distinct.contains(&candidate) {
                 distinct.push(candidate);
             }
@@ -98,8 +113,8 @@ impl fmt::Display for Candidate {
         if search.algorithm.is_informed() {
             write!(f, " {}", search.heuristic)?;
         }
-        if let Some(landmarks) = self.landmarks {
-            write!(f, "({})", landmarks.count)?;
+        if self.tables > 0 {
+            write!(f, "({})", self.tables)?;
         }
         if search.algorithm.is_weighted() && search.weight != Weight::ONE {
             write!(f, " ×{}", search.weight.get())?;

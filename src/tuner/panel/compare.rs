@@ -7,6 +7,7 @@ use super::widgets::{
     self, ACCENT, FAIR, GOOD, POOR, choice, extra, guarantee_color, note, row, slider, swatch, time,
 };
 use crate::{
+    grid::Grid,
     plugin::GridState,
     tuner::{Candidate, Comparison, Score, Tolerance},
     tuning::Tuning,
@@ -35,12 +36,12 @@ impl CompareTab {
         tuning: &mut Tuning,
         state: &GridState,
     ) {
-        ui.horizontal(|ui| run(ui, comparison, tuning, state));
+        let Some(grid) = state.grid() else { return };
+        ui.horizontal(|ui| run(ui, comparison, tuning, state, grid));
         let Some(comparison) = comparison else {
-            return note(
-                ui,
-                "Replays this grid's latest requests under each setting, on a copy of the map and with no cache. The game goes on meanwhile.",
-            );
+            let about = "Replays this grid's latest requests under each setting, on a copy of the \
+                map and with no cache. The game goes on meanwhile.";
+            return note(ui, about);
         };
         row(ui, "Accept", |ui| {
             ui.spacing_mut().slider_width = 100.0;
@@ -58,7 +59,7 @@ impl CompareTab {
                 [(false, "mean"), (true, "worst")],
             );
         });
-        let present = Candidate::new(tuning.search.clone(), tuning.landmarks);
+        let present = Candidate::new(tuning.search.clone(), grid);
         let best = comparison.recommend(self.tolerance());
         let best = best.filter(|_| comparison.is_finished());
         let applied = best.and_then(|best| recommendation(ui, best, comparison, &present));
@@ -97,16 +98,10 @@ impl CompareTab {
                 height(share * 100.0),
             ]
         };
-        let marks = |values: Vec<f64>| {
-            let mark = |value| GridMark {
-                value,
-                step_size: 1.0,
-            };
-            move |_: GridInput| values.iter().copied().map(mark).collect()
-        };
         let micros = (-1..7).flat_map(|power| [1.0, 3.0].map(|it| it * 10_f64.powi(power)));
         let plot = widgets::plot("comparison", 140.0)
             .include_y(0.0)
+            .set_margin_fraction(egui::vec2(0.08, 0.1))
             .x_grid_spacer(marks(micros.map(f64::log10).collect()))
             .y_grid_spacer(marks([0.0, 10.0, 100.0, 1e3, 1e4].map(height).into()))
             .grid_spacing(4.0..=30.0)
@@ -143,8 +138,13 @@ impl CompareTab {
     }
 }
 
-fn run(ui: &mut Ui, comparison: &mut Option<Comparison>, tuning: &Tuning, state: &GridState) {
-    let Some(grid) = state.grid() else { return };
+fn run(
+    ui: &mut Ui,
+    comparison: &mut Option<Comparison>,
+    tuning: &Tuning,
+    state: &GridState,
+    grid: &Grid,
+) {
     if let Some(progress) = comparison
         .as_ref()
         .filter(|it| !it.is_finished())
@@ -175,6 +175,21 @@ fn run(ui: &mut Ui, comparison: &mut Option<Comparison>, tuning: &Tuning, state:
         Some(done) => note(ui, format!("Of {} requests.", done.requests())),
         None if count == 0 => note(ui, "No unit has asked this grid for a path yet."),
         None => {}
+    }
+}
+
+/// Grid lines at those of `values` that are in view.
+fn marks(values: Vec<f64>) -> impl Fn(GridInput) -> Vec<GridMark> {
+    move |GridInput {
+              bounds: (min, max), ..
+          }| {
+        let in_view = values.iter().filter(|value| (min..=max).contains(value));
+        in_view
+            .map(|&value| GridMark {
+                value,
+                step_size: 1.0,
+            })
+            .collect()
     }
 }
 

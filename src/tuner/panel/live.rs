@@ -14,6 +14,8 @@ use super::widgets::{self, ACCENT, FAIR, GOOD, POOR, note};
 use crate::plugin::PathDiagnostics;
 
 const SECONDS: f64 = 15.0;
+/// The measurements in a running mean.
+const SMOOTHING: usize = 16;
 const PLOTS: [(DiagnosticPath, &str, Color32); 4] = [
     (PathDiagnostics::QUEUE_LENGTH, "Queue length", ACCENT),
     (PathDiagnostics::WAIT, "Wait, ticks", FAIR),
@@ -64,11 +66,28 @@ impl LiveTab {
                 .include_y(0.0)
                 .include_y(1.0);
             plot.show(ui, |plot| {
-                // Wait and hit rate are measured only on ticks that answer, so a point may stand alone.
-                plot.points(Points::new(name, points.clone()).color(color));
-                plot.line(Line::new(name, points).color(color).fill(0.0_f32));
+                plot.line(
+                    Line::new(name, running_mean(&points))
+                        .color(color)
+                        .width(1.5_f32),
+                );
+                plot.points(Points::new(name, points).color(color.gamma_multiply(0.5)));
             });
         }
-        note(ui, format!("The last {SECONDS} seconds, over all grids."));
+        note(
+            ui,
+            format!(
+                "The last {SECONDS} seconds, over all grids. Dots are ticks; lines are running means."
+            ),
+        );
     }
+}
+
+fn running_mean(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
+    let mean_up_to = |end: usize| {
+        let latest = &points[end.saturating_sub(SMOOTHING - 1)..=end];
+        let sum: f64 = latest.iter().map(|[_, value]| value).sum();
+        [points[end][0], sum / latest.len() as f64]
+    };
+    (0..points.len()).map(mean_up_to).collect()
 }

@@ -122,6 +122,7 @@ impl Panel {
         ui.separator();
         self.tabs(ui);
         self.live.record(world);
+        session.playback.picking.take_if(|_| self.tab != Tab::Probe);
 
         let room = ui.ctx().content_rect().bottom() - ui.cursor().top() - 2.0 * MARGIN;
         let scroll = egui::ScrollArea::vertical().id_salt(self.tab as u8);

@@ -8,7 +8,7 @@ use bevy_egui::egui::{RichText, Ui};
 use super::widgets::{choice, guarantee_color, heading, note, row, row_if, slider};
 use crate::{
     debug::{PathOverlay, Shading},
-    grid::{DiagonalCost, Diagonals, Grid, Movement},
+    grid::{DiagonalCost, Diagonals, Grid, LandmarkSettings, Movement},
     plugin::GridState,
     route::{Heuristic, Pruning, SearchSettings},
     search::{Algorithm, Weight},
@@ -137,16 +137,17 @@ fn speed(ui: &mut Ui, tuning: &mut Tuning, state: &GridState, grid: &Grid) {
         let (landmarks, status) = (&mut tuning.landmarks, grid.landmark_status());
         landmarks.count = slider(ui, landmarks.count, 0..=32, |it| it).unwrap_or(landmarks.count);
         ui.end_row();
-        if grid.size().count() < landmarks.min_tiles as usize {
-            note(
-                ui,
-                format!("A grid of under {} tiles keeps none.", landmarks.min_tiles),
-            );
-        } else {
-            note(
-                ui,
-                format!("{} of {} tables ready", status.ready, status.planned),
-            );
+        note(
+            ui,
+            format!("{} of {} tables ready", status.ready, status.planned),
+        );
+        let usual = LandmarkSettings::default().min_tiles;
+        let tiles = grid.size().count();
+        let mut is_kept = tiles >= landmarks.min_tiles as usize;
+        if (!is_kept || tiles < usual as usize)
+            && ui.checkbox(&mut is_kept, "On small grids too").changed()
+        {
+            landmarks.min_tiles = if is_kept { 0 } else { usual };
         }
     });
     row(ui, "Budget", |ui| {

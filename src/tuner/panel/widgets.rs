@@ -109,6 +109,7 @@ pub fn swatch(ui: &mut Ui, colors: &[Color32], meaning: &str) {
 pub fn plot<'a>(name: &str, height: f32) -> Plot<'a> {
     Plot::new(name)
         .height(height)
+        .grid_color(Color32::from_gray(70))
         .y_axis_min_width(34.0)
         .allow_zoom(false)
         .allow_scroll(false)
