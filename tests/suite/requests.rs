@@ -158,3 +158,71 @@ fn a_door_that_outdates_every_search_leaves_the_unit_with_the_truth() {
         model.check(&query, &result);
     });
 }
+
+#[test]
+fn a_request_uses_the_grids_settings_unless_it_has_its_own() {
+    let mut game = Game::drawn("S9G/...");
+    let fewest_steps = SearchSettings::default().with_algorithm(Algorithm::BreadthFirst);
+    game.entity(game.map).insert(fewest_steps);
+    let query = PathQuery::new(at(0, 0), at(2, 0));
+    for (query, cost) in [(query.clone(), 10.0), (query.with_settings(default()), 4.0)] {
+        game.spawn(PathRequest::from_query(game.map, query));
+        assert_eq!(game.answers(), [Ok(cost)]);
+    }
+}
+
+#[test]
+fn searches_under_way_survive_the_map_being_remade() {
+    for_seeds(100, |seed, rng| {
+        let whole = Model::rough(24).with(topology(seed));
+        let mut game = Game::new(&whole).with_budget(pick(rng, &[10, 100, 1000]));
+        let (mut model, rally, mut units) = (whole.clone(), tile(rng, &whole), Vec::new());
+        for count in 0..20 {
+            let goal = if count < 12 {
+                rally.into()
+            } else {
+                goal(rng, &whole)
+            };
+            let query = PathQuery::new(tile(rng, &whole), goal).stepping_out();
+            let query = if count % 7 == 0 {
+                query.with_max_cost(25)
+            } else {
+                query
+            };
+            let request = PathRequest::from_query(game.map, query);
+            units.push(game.spawn((request, FollowPath::with_speed(rng.f32()))));
+        }
+        for is_last in [false, false, false, true] {
+            let side = if is_last {
+                24
+            } else {
+                pick(rng, &[0, 1, 13, 24, 70])
+            };
+            model.topology = topology(rng.u64(..400));
+            let nav = NavGrid {
+                landmarks: landmarks(rng),
+                ..NavGrid::new(model.topology.movement)
+            };
+            let shape = (TilemapSize::new(side, side), model.topology.map_type);
+            game.entity(game.map).insert((nav, shape));
+            if !is_last && one_in(rng, 4) {
+                game.entity(game.map).remove::<TilemapSize>();
+            }
+            (0..rng.u32(1..20)).for_each(|_| game.update());
+        }
+        game.insert_resource(PathBudget::default());
+        game.settle();
+        for unit in units {
+            let query = &game.get::<PathRequest>(unit).unwrap().query;
+            match (game.status(unit), game.get::<ActivePath>(unit)) {
+                (PathStatus::Failed(error), None) => model.check(query, &Err(error)),
+                (_, Some(active)) if active.is_finished() => {}
+                (PathStatus::Walking, Some(active)) => {
+                    let from = active.path().tiles().len() - active.remaining().len();
+                    model.check_rest(query, active.path(), from);
+                }
+                other => panic!("{other:?}"),
+            }
+        }
+    });
+}

@@ -54,6 +54,7 @@ pub(super) fn advance(
 
 /// Searchers kept for their memory, one for each thread that has needed one.
 #[derive(Default)]
+#[expect(clippy::vec_box, reason = "searchers are large, and are handed about")]
 pub(in crate::plugin) struct Searchers(Vec<Box<Searcher>>);
 
 impl Searchers {

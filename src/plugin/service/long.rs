@@ -66,11 +66,23 @@ impl LongSearch {
             mut tickets,
             is_crowd,
         } = party;
-        tickets.retain(|&ticket| clerk.roster.holder(ticket).is_some());
-        let queries: Vec<_> = tickets
-            .iter()
-            .filter_map(|ticket| clerk.query(ticket.slot))
-            .collect();
+        // While the party was parked, its units may have walked on and the grid may have changed.
+        let mut queries = Vec::new();
+        tickets.retain(|&ticket| {
+            let fits = |query: &PathQuery| match &clerk.state.grid {
+                Some(grid) if is_crowd => CrowdSearch::suits(grid, query),
+                _ => queries.first().is_none_or(|first| first == query),
+            };
+            let query = (clerk.roster.holder(ticket))
+                .and_then(|_| clerk.query(ticket.slot))
+                .filter(fits);
+            let stays = query.is_some();
+            match query {
+                Some(query) => queries.push(query),
+                None => clerk.send_back(ticket),
+            }
+            stays
+        });
         let (query, grid) = (queries.first()?, clerk.state.grid.as_ref()?);
         if is_crowd {
             let crowd = CrowdSearch::new(grid, &query.goal, queries.iter().map(|query| query.from));
