@@ -10,6 +10,7 @@ mod pathfinder;
 mod placement;
 mod removals;
 mod request;
+mod saving;
 mod service;
 
 use bevy::{
@@ -122,5 +123,6 @@ impl Plugin for TilePathPlugin {
         Removals::<NavPassage>::keep_for(app);
         Removals::<PathRequest>::keep_for(app);
         PathDiagnostics::register(app);
+        saving::register_foreign_types(app);
     }
 }

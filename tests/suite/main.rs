@@ -12,6 +12,8 @@ mod paths;
 mod random_games;
 mod random_grids;
 mod requests;
+#[cfg(feature = "serde")]
+mod saving;
 mod textbook;
 #[cfg(feature = "tuner")]
 mod tuner;

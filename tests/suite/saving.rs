@@ -1,0 +1,316 @@
+//! Saved games, through Bevy's world serialization and through serde.
+//!
+//! The fixtures are saves that players already have, so they are never rewritten. A new field
+//! needs `#[reflect(default)]` and `#[serde(default)]` to keep them loading.
+
+use std::collections::BTreeMap;
+
+use bevy::{
+    ecs::entity::EntityHashMap,
+    reflect::GetTypeRegistration,
+    world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer},
+};
+use serde::de::DeserializeSeed;
+
+use crate::support::*;
+
+const WATER: Terrain = Terrain(2);
+const BUDGET: PathBudget = PathBudget::new(5000);
+
+/// Each unit's goal, and what its whole walk costs.
+const WALKS: [(&str, TilePos, f64); 3] = [
+    ("boat", at(9, 4), 9.0),
+    ("climber", at(13, 1), 15.0),
+    ("walker", at(9, 0), 19.0),
+];
+
+fn new_app() -> App {
+    let mut app = Game::app(default());
+    app.add_plugins(AssetPlugin::default())
+        .register_type::<Name>();
+    app
+}
+
+fn settings() -> SearchSettings {
+    SearchSettings::default().with_algorithm(Algorithm::Dijkstra)
+}
+
+/// Three units, each between two tiles, on a map with a wall layer, a river and an upper floor.
+///
+/// ```text
+/// ......~...
+/// ...#..~...
+/// ...#..=.>.   <..
+/// ...#..~...   ...
+/// ...#..~...
+/// ```
+fn mid_walk() -> App {
+    let mut app = new_app();
+    let world = app.insert_resource(BUDGET).world_mut();
+    let size = TilemapSize::new(10, 5);
+    let pitch = TilemapGridSize::new(16.0, 16.0);
+    let nav = (NavGrid::new(Movement::FOUR_WAY), settings());
+    let place = Transform::from_xyz(100.0, -40.0, 0.0);
+    let map = world
+        .spawn((size, TilemapType::Square, pitch, place, nav))
+        .id();
+    let mut storage = TileStorage::empty(size);
+    for pos in Model::open(size.x, size.y).positions() {
+        let mut tile = world.spawn((pos, TilemapId(map)));
+        if pos.x == 6 {
+            tile.insert((WALL, WATER));
+        }
+        storage.set(&pos, tile.id());
+    }
+    world.entity_mut(map).insert((storage, Name::new("map")));
+
+    let above = Transform::from_xyz(0.0, 0.0, 1.0);
+    let walls = world.spawn((size, above, ChildOf(map))).id();
+    world.spawn_batch((0..4).map(move |y| (at(3, y), TilemapId(walls), WALL)));
+    let bridge = world.spawn((size, NavLayer::new(map))).id();
+    world.spawn((at(6, 2), TilemapId(bridge), TileCost::new(3)));
+    let upstairs = NavLayer::new(map).at(UVec2::new(11, 1));
+    let upstairs = world.spawn((TilemapSize::new(3, 2), pitch, upstairs)).id();
+    world.spawn_batch(
+        Model::open(3, 2)
+            .positions()
+            .map(move |pos| (pos, TilemapId(upstairs))),
+    );
+
+    let stair = Passage::TwoWayLink(Link::new(at(8, 2), at(11, 2)));
+    let railing = Passage::ThinWall(at(7, 2), at(8, 2));
+    world.spawn_batch([stair, railing].map(|kind| NavPassage::new(map, kind)));
+    let boats = NavProfile::new(map, Profile::default().cross(WATER, PLAIN));
+    let boats = world.spawn(boats).id();
+
+    let starts = [(boats, at(0, 4)), (map, at(3, 4)), (map, at(0, 0))];
+    for ((name, goal, _), (grid, from)) in WALKS.into_iter().zip(starts) {
+        let request = PathRequest::new(grid, from, goal).with_priority(Priority::High);
+        world.spawn((Name::new(name), request, FollowPath::with_speed(3.0)));
+    }
+    (0..6).for_each(|_| app.update());
+    app
+}
+
+fn save(app: &App) -> String {
+    let world = app.world();
+    let registry = world.resource::<AppTypeRegistry>().read();
+    let saved = DynamicWorldBuilder::from_world(world, &registry)
+        .extract_entities(world.iter_entities().map(|entity| entity.id()))
+        .remove_empty_entities()
+        .deny_all_resources()
+        .allow_resource::<PathBudget>()
+        .extract_resources()
+        .build();
+    saved.serialize(&registry).unwrap()
+}
+
+/// A new app with the save in it, in which no entity has the id that it was saved with.
+fn load(text: &str) -> App {
+    load_into(new_app(), text)
+}
+
+fn load_into(mut app: App, text: &str) -> App {
+    let world = app.world_mut();
+    world.spawn_batch([(); 500]);
+    let registry = world.resource::<AppTypeRegistry>().clone();
+    let deserializer = WorldDeserializer {
+        type_registry: &registry.read(),
+        load_from_path: &mut world.resource::<AssetServer>(),
+    };
+    let saved = deserializer.deserialize(&mut ron::Deserializer::from_str(text).unwrap());
+    let mut ids = EntityHashMap::new();
+    saved.unwrap().write_to_world(world, &mut ids).unwrap();
+    assert!(ids.iter().all(|(old, new)| old != new));
+    // A new app's first tick takes no time.
+    app.update();
+    app
+}
+
+fn named<'a>(app: &'a App, name: &str) -> EntityRef<'a> {
+    let is_it = |entity: &EntityRef| entity.get::<Name>().is_some_and(|own| own.as_str() == name);
+    app.world().iter_entities().find(is_it).unwrap()
+}
+
+/// Where the units are now, and after each tick until all have arrived.
+fn trails(mut app: App) -> Vec<[Vec3; 3]> {
+    let mut trails = Vec::new();
+    for _ in 0..100 {
+        let units = WALKS.map(|(name, ..)| named(&app, name));
+        trails.push(units.map(|unit| unit.get::<Transform>().unwrap().translation));
+        if units.map(|unit| unit.get::<PathStatus>()) == [Some(&PathStatus::Arrived); 3] {
+            let tiles = units.map(|unit| unit.get::<PathRequest>().unwrap().from);
+            assert_eq!(tiles, WALKS.map(|(_, goal, _)| goal));
+            return trails;
+        }
+        app.update();
+    }
+    panic!("the units did not arrive");
+}
+
+/// Of two equally cheap ways a loaded unit may take the other, so only pace and ends are compared.
+#[track_caller]
+fn assert_carries_on(loaded: App) {
+    let (expected, found) = (trails(mid_walk()), trails(loaded));
+    let is_near = |a: &[Vec3; 3], b: &[Vec3; 3]| (0..3).all(|i| a[i].distance(b[i]) < 0.01);
+    for tick in [0, 1] {
+        assert!(is_near(&expected[tick], &found[tick]), "{:?}", found[tick]);
+    }
+    assert_eq!(found.len(), expected.len());
+    assert!(is_near(expected.last().unwrap(), found.last().unwrap()));
+}
+
+#[test]
+fn the_world_to_save_is_in_mid_walk() {
+    let app = mid_walk();
+    for (name, _, cost) in WALKS {
+        let unit = named(&app, name);
+        let active = unit.get::<ActivePath>().unwrap();
+        assert_eq!(active.path().cost().as_f64(), cost, "{name}");
+        assert!(!active.is_finished() && active.remaining_cost() < active.path().cost());
+        let state = named(&app, "map").get::<GridState>().unwrap();
+        let position = unit.get::<Transform>().unwrap().translation.truncate();
+        assert!(position.distance(state.tile_to_world(active.tile()).unwrap()) > 1.0);
+    }
+}
+
+#[test]
+fn units_saved_in_mid_walk_carry_on_to_their_goals() {
+    assert_carries_on(load(&save(&mid_walk())));
+}
+
+#[test]
+fn the_stored_save_still_loads() {
+    let app = load(include_str!("../fixtures/mid_walk.scn.ron"));
+    assert_eq!(app.world().resource::<PathBudget>(), &BUDGET);
+    assert_eq!(named(&app, "map").get(), Some(&settings()));
+    let request = named(&app, "boat").get::<PathRequest>().unwrap();
+    assert_eq!(request.priority, Priority::High);
+    assert_carries_on(app);
+}
+
+#[test]
+fn a_loaded_map_finds_its_tiles_and_follows_their_edits() {
+    let mut app = load(&save(&mid_walk()));
+    let map = named(&app, "map");
+    assert_eq!(named(&app, "walker").get(), Some(&PathStatus::Walking));
+    let gap = at(3, 4);
+    let (tile, map) = (map.get::<TileStorage>().unwrap().get(&gap), map.id());
+    let mut tile = app.world_mut().entity_mut(tile.unwrap());
+    assert_eq!(
+        (tile.get(), tile.get()),
+        (Some(&gap), Some(&TilemapId(map)))
+    );
+    tile.insert(WALL);
+    app.update();
+    let status = named(&app, "walker").get::<PathStatus>();
+    assert!(matches!(status, Some(PathStatus::Failed(_))), "{status:?}");
+}
+
+/// When this fails, bevy_ecs_tilemap maps its own ids, and the plugin can stop doing so.
+#[test]
+fn the_tilemap_crate_alone_would_leave_tiles_on_the_old_map() {
+    let app = new_app();
+    let mut registry = app.world().resource::<AppTypeRegistry>().write();
+    registry.overwrite_registration(TilemapId::get_type_registration());
+    drop(registry);
+    let app = load_into(app, &save(&mid_walk()));
+    let grid = named(&app, "map").get::<GridState>().unwrap().grid();
+    assert_eq!(grid.unwrap().cost(at(0, 0)), Some(WALL));
+}
+
+#[test]
+fn only_what_the_game_set_is_saved() {
+    let text = save(&mid_walk());
+    let ours = text.split("\"bevy_tilepath::").skip(1);
+    let mut counts = BTreeMap::new();
+    for name in ours.filter_map(|rest| rest.split('"').next()) {
+        *counts.entry(name).or_insert(0) += 1;
+    }
+    let expected = [
+        ("FollowPath", 3),
+        ("NavGrid", 1),
+        ("NavLayer", 2),
+        ("NavPassage", 2),
+        ("NavProfile", 1),
+        ("PathBudget", 1),
+        ("PathRequest", 3),
+        ("SearchSettings", 2),
+        ("Terrain", 5),
+        ("TileCost", 10),
+    ];
+    assert_eq!(counts, expected.into());
+}
+
+#[test]
+fn type_paths_name_no_module_and_never_change() {
+    let app = new_app();
+    let registry = app.world().resource::<AppTypeRegistry>().read();
+    let pinned = "Algorithm CacheSettings Cost CustomHeuristic DiagonalCost Diagonals FollowPath \
+        Goal Heuristic InWall LandmarkSettings Link Movement NavGrid NavLayer NavPassage \
+        NavProfile Passage PathBudget PathQuery PathRequest Priority Profile Pruning Rules \
+        SearchSettings Smoothing Terrain TileCost UnitSize Weight";
+    for name in pinned.split_whitespace() {
+        let path = format!("bevy_tilepath::{name}");
+        assert!(registry.get_with_type_path(&path).is_some(), "{path}");
+    }
+    for path in registry.iter().map(|entry| entry.type_info().type_path()) {
+        let rest = path.strip_prefix("bevy_tilepath::").unwrap_or_default();
+        assert!(!rest.contains("::"), "{path} would change with its module");
+    }
+}
+
+#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+struct Components {
+    tiles: Vec<(TileCost, Terrain)>,
+    grid: (NavGrid, SearchSettings, PathBudget),
+    layer: NavLayer,
+    profile: NavProfile,
+    passages: Vec<NavPassage>,
+    requests: Vec<PathRequest>,
+    follower: FollowPath,
+}
+
+fn components() -> Components {
+    let (grid, a, b) = (Entity::from_raw_u32(7).unwrap(), at(1, 2), at(2, 2));
+    let link = Link::new(a, b).with_toll(4);
+    let passages = [
+        Passage::OneWayLink(link),
+        Passage::TwoWayLink(link),
+        Passage::ForbiddenStep(a, b),
+        Passage::ThinWall(a, b),
+    ];
+    let goals = [
+        Goal::next_to(b),
+        Goal::within(b, 2..=3),
+        Goal::any_of([a, b]),
+        Goal::Near(b),
+    ];
+    let mut requests = Vec::from(goals.map(|goal| PathRequest::new(grid, a, goal)));
+    let query = PathQuery::new(a, b)
+        .with_settings(settings().with_weight(Weight::new(1.5).unwrap()))
+        .with_max_cost(40)
+        .with_max_nodes(900)
+        .supposing([(b, WALL)])
+        .stepping_out()
+        .smoothed();
+    requests.push(PathRequest::from_query(grid, query).with_priority(Priority::Low));
+    let profile = Profile::default().cross(WATER, PLAIN).price_others(WALL);
+    Components {
+        tiles: vec![(WALL, WATER), (TileCost::new(255), Terrain(0))],
+        grid: (NavGrid::new(Movement::FOUR_WAY), settings(), BUDGET),
+        layer: NavLayer::new(grid).at(UVec2::new(32, 0)).with_level(-2),
+        profile: NavProfile::new(grid, profile.with_size(UnitSize::new(2).unwrap())),
+        passages: passages.map(|kind| NavPassage::new(grid, kind)).into(),
+        requests,
+        follower: FollowPath::with_speed(2.5),
+    }
+}
+
+#[test]
+fn components_survive_serde_and_their_stored_form_still_loads() {
+    let text = ron::to_string(&components()).unwrap();
+    for text in [&text, include_str!("../fixtures/components.ron")] {
+        assert_eq!(ron::from_str(text), Ok(components()));
+    }
+}
