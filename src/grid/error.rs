@@ -40,4 +40,7 @@ pub enum GridError {
     /// More links than [`Grid::MAX_LINKS`].
     #[error("a grid holds at most {} links", Grid::MAX_LINKS)]
     TooManyLinks,
+    /// A tilemap with costs, beneath a grid whose cells are another size.
+    #[error("its tiles have costs, but its cells are not the size of the grid's")]
+    CellSize,
 }

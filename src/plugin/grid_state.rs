@@ -82,7 +82,8 @@ impl GridState {
         kind.copied().unwrap_or_default()
     }
 
-    /// Where each of the grid's tilemaps lies, lowest layer first.
+    /// Where the grid's tilemaps lie, lowest layer first. One stands for all those beneath the
+    /// grid's entity that it covers.
     pub fn placements(&self) -> &[Placement] {
         &self.placements
     }

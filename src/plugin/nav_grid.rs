@@ -17,6 +17,9 @@ use crate::{
 /// The grid mirrors the entity's own tilemap, every tilemap beneath it in the hierarchy, and every
 /// tilemap whose [`NavLayer`] names it. Its size and shape come from those. Where tiles overlap,
 /// the topmost one with a [`TileCost`] counts, and of equally high ones the dearest.
+///
+/// The tilemaps beneath it share one cell size: that of its own tilemap, or else the coarsest of
+/// those with costs. The others, such as a map editor's finer layer of decals, are left out.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilepath"]
@@ -176,12 +179,12 @@ pub struct TileChanged {
     pub version: GridVersion,
 }
 
-/// A tile, passage or grid that could not be mirrored. It is also logged as a warning.
+/// A tile, tilemap, passage or grid that could not be mirrored. It is also logged as a warning.
 ///
 /// A tile with a cost of 0 counts as having no cost. Anything else refused is left out.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 pub struct NavRejected {
-    /// The tile, passage or grid.
+    /// The tile, tilemap, passage or grid.
     pub entity: Entity,
     /// What is wrong with it.
     pub error: GridError,

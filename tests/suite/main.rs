@@ -4,6 +4,7 @@ mod support;
 
 mod budget;
 mod cache;
+mod descendants;
 mod determinism;
 mod following;
 mod map_files;

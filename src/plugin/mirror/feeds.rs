@@ -19,6 +19,8 @@ pub(super) struct Feed {
     pub offset: UVec2,
     /// Higher tilemaps cover lower ones.
     pub level: f32,
+    /// Whether its `NavLayer` names the grid, rather than its being at or beneath it.
+    pub is_named: bool,
     pub size: Option<UVec2>,
     pub map_type: Option<TilemapType>,
 }
@@ -64,9 +66,15 @@ impl Tilemaps<'_, '_> {
             grid,
             offset,
             level,
+            is_named: layer.is_some(),
             size: size.map(|&size| size.into()),
             map_type: map_type.copied(),
         })
+    }
+
+    pub(super) fn pitch(&self, map: Entity) -> Option<Vec2> {
+        let (_, (pitch, ..)) = self.maps.get(map).ok()?;
+        pitch.map(|&pitch| pitch.into())
     }
 
     /// The nearest grid at or above `map` in the hierarchy, and how far in front of it `map` is drawn.

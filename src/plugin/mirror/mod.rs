@@ -4,6 +4,7 @@
 //! is never read. Tiles and their map can arrive and leave in any order.
 
 mod changed;
+mod descendants;
 mod feeds;
 mod passages;
 mod profiles;
@@ -21,6 +22,7 @@ use bevy::{
 use bevy_ecs_tilemap::prelude::*;
 
 pub(super) use changed::ChangedTiles;
+use descendants::{Content, Contents};
 use feeds::{Feed, Tilemaps};
 use passages::Passages;
 pub(super) use profiles::mirror_profiles;
@@ -34,8 +36,9 @@ use crate::{
 
 #[derive(Resource, Default)]
 pub(super) struct Mirror {
-    /// Every tilemap seen, with its part in a grid if it has one.
-    feeds: EntityHashMap<Option<Feed>>,
+    contents: Contents,
+    /// Each tilemap that is part of a grid.
+    feeds: EntityHashMap<Feed>,
     layouts: EntityHashMap<Layout>,
     stacks: Stacks,
     /// For each grid edited on this tick, the cells whose cost or kind may have changed.
@@ -47,6 +50,8 @@ pub(super) struct Mirror {
 struct Layout {
     /// Lowest first.
     feeds: Vec<(Entity, Feed)>,
+    /// The tilemaps with costs that are left out.
+    misfits: Vec<Entity>,
     size: Option<(u64, u64)>,
     topology: Topology,
     no_tile: TileCost,
@@ -54,7 +59,8 @@ struct Layout {
 }
 
 impl Layout {
-    fn new(nav: &NavGrid, mut feeds: Vec<(Entity, Feed)>) -> Self {
+    fn new(nav: &NavGrid, mut feeds: Vec<(Entity, Feed)>, mut misfits: Vec<Entity>) -> Self {
+        misfits.sort();
         let place = |&(map, feed): &(Entity, Feed)| (feed.offset.to_array(), map.index_u32());
         feeds.sort_by(|a, b| {
             a.1.level
@@ -75,6 +81,7 @@ impl Layout {
             no_tile: nav.no_tile.max(TileCost::PLAIN),
             no_cost: nav.no_cost.max(TileCost::PLAIN),
             feeds,
+            misfits,
         }
     }
 }
@@ -127,9 +134,16 @@ pub(super) fn mirror_tiles(
         .iter()
         .filter_map(|&entity| tiles.get(entity).ok())
         .collect();
-    let mut named: Vec<_> = changed.iter().map(|tile| tile.2.0).collect();
-    named.dedup();
-    let relaid = mirror.lay_out(named, &tilemaps, &grids, &mut reports);
+    for run in changed.chunk_by(|a, b| a.2 == b.2) {
+        let has_costs = run.iter().any(|tile| tile.3.is_some() || tile.4.is_some());
+        let content = if has_costs {
+            Content::Costs
+        } else {
+            Content::Tiles
+        };
+        mirror.contents.note(run[0].2.0, content);
+    }
+    let relaid = mirror.lay_out(&tilemaps, &grids, &mut reports);
 
     // A grid laid out anew takes all its tiles again; the others take only those that changed.
     for tile in changed {
@@ -161,21 +175,17 @@ impl Mirror {
     /// Works out each grid's layout, and returns the grids whose layout changed, emptied of tiles.
     fn lay_out(
         &mut self,
-        named_by_tiles: Vec<Entity>,
         tilemaps: &Tilemaps,
         grids: &Query<GridData, Allow<Disabled>>,
         reports: &mut Reports,
     ) -> EntityHashSet {
-        self.feeds.extend(
-            tilemaps
-                .with_a_size()
-                .chain(named_by_tiles)
-                .map(|map| (map, None)),
-        );
+        for map in tilemaps.with_a_size() {
+            self.contents.note(map, Content::Nothing);
+        }
         let mut by_grid = EntityHashMap::<Vec<_>>::new();
-        self.feeds.retain(|&map, feed| {
-            *feed = tilemaps.feed(map);
-            if let Some(feed) = *feed {
+        self.feeds.clear();
+        self.contents.retain(|&map, _| {
+            if let Some(feed) = tilemaps.feed(map) {
                 by_grid.entry(feed.grid).or_default().push((map, feed));
             }
             tilemaps.exists(map)
@@ -185,10 +195,16 @@ impl Mirror {
         }
         let mut relaid = EntityHashSet::new();
         for (entity, nav, _, state) in grids {
-            let layout = Layout::new(nav, by_grid.remove(&entity).unwrap_or_default());
+            let mut feeds = by_grid.remove(&entity).unwrap_or_default();
+            let misfits = self.contents.drop_misfits(&mut feeds, tilemaps);
+            self.feeds.extend(feeds.iter().copied());
+            let layout = Layout::new(nav, feeds, misfits);
             let is_lost = state.grid.is_none() && self.stacks.size(entity).is_some();
             if self.layouts.get(&entity) == Some(&layout) && !is_lost {
                 continue;
+            }
+            for &map in &layout.misfits {
+                reports.reject(map, GridError::CellSize);
             }
             let size = layout.size.filter(|&(width, height)| {
                 Grid::check_size(width, height)
@@ -218,7 +234,7 @@ impl Mirror {
         wanted: impl Fn(Entity) -> bool,
         reports: &mut Reports,
     ) -> Option<Stacked> {
-        let feed = (*self.feeds.get(&map.0)?).filter(|feed| wanted(feed.grid))?;
+        let feed = self.feeds.get(&map.0).filter(|feed| wanted(feed.grid))?;
         let pos = TilePos::from(UVec2::from(local).saturating_add(feed.offset));
         let on_its_map = feed
             .size
@@ -332,7 +348,8 @@ impl Mirror {
             let placed = |(map, feed): &(Entity, Feed)| {
                 tilemaps.placement(*map, feed, size.into(), layout.topology.map_type)
             };
-            state.placements.extend(layout.feeds.iter().map(placed));
+            let feeds = self.contents.placing(&layout.feeds, tilemaps);
+            state.placements.extend(feeds.map(placed));
         }
     }
 }
