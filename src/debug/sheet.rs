@@ -8,6 +8,7 @@ use bevy::{
     camera::visibility::NoFrustumCulling,
     ecs::{lifecycle::HookContext, system::SystemParam, world::DeferredWorld},
     mesh::{Indices, PrimitiveTopology},
+    platform::time::Instant,
     prelude::*,
     render::render_resource::{AsBindGroup, Extent3d, TextureDimension, TextureFormat},
     shader::ShaderRef,
@@ -23,6 +24,8 @@ use crate::{
 
 /// Tiles are packed into rows this long, so that a grid of any shape fits a texture.
 const TEXTURE_WIDTH: usize = 4096;
+/// Painting takes at most one part in this many of the time, however often a large map changes.
+const REST: u32 = 10;
 
 #[derive(Asset, TypePath, AsBindGroup, Clone)]
 pub(super) struct SheetMaterial {
@@ -56,6 +59,7 @@ pub(super) struct Sheets {
     sheets: Vec<Sheet>,
     colors: Handle<Image>,
     painted: Option<(Entity, GridVersion, Shading, bool)>,
+    rests_until: Option<Instant>,
 }
 
 struct Sheet {
@@ -102,11 +106,20 @@ pub(super) fn update_sheets(
             sheets.clear(&mut commands);
             sheets.spawn(placements.len(), entity, &mut store, &mut commands);
         }
-        let is_repainted = sheets.painted != source || search.as_ref().is_some_and(Ref::is_changed);
+        if search.as_ref().is_some_and(Ref::is_changed) {
+            sheets.painted = None;
+        }
+        let is_rested = sheets
+            .rests_until
+            .is_none_or(|until| Instant::now() >= until);
+        let is_repainted = sheets.painted != source && is_rested;
         if is_repainted {
-            sheets.painted = source;
+            let began = Instant::now();
             let pixels = paint(grid, overlay.shading, search.as_deref());
             put(&mut store.images, &sheets.colors, texture(pixels));
+            let took = began.elapsed();
+            trace!("painted {} tiles in {took:?}", grid.size().count());
+            (sheets.painted, sheets.rests_until) = (source, Some(began + took * REST));
         }
         let Sheets { sheets, colors, .. } = &mut *sheets;
         let shear = Shear::new(grid.topology().map_type);

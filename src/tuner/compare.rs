@@ -1,6 +1,6 @@
 //! Replaying requests under many settings, and choosing among them.
 
-use core::time::Duration;
+use core::{cmp::Reverse, time::Duration};
 
 use super::{
     Candidate,
@@ -116,7 +116,12 @@ impl Comparison {
         }
         // Settings that share tables run together, so that each set is built once.
         let own = Some(grid.landmark_settings());
-        candidates.sort_by_key(|it| (it.landmarks != own, it.landmarks.map(|set| set.count)));
+        candidates.sort_by_key(|it| {
+            (
+                it.landmarks != own,
+                Reverse(it.landmarks.map(|set| set.count)),
+            )
+        });
         candidates.reverse();
         Self {
             grid: grid.without_landmarks(),
@@ -136,7 +141,14 @@ impl Comparison {
         for_slice(slice, || self.step());
     }
 
-    /// Whether every setting has been tried.
+    /// Tries no more settings, and frees the memory for searching. The scores so far are kept.
+    pub fn stop(&mut self) {
+        self.waiting.clear();
+        self.grid.set_landmark_settings(LandmarkSettings::OFF);
+        (self.searcher, self.trial) = Default::default();
+    }
+
+    /// Whether no setting is left to try.
     pub fn is_finished(&self) -> bool {
         self.waiting.is_empty()
     }
@@ -144,7 +156,8 @@ impl Comparison {
     /// The share of the settings that have been tried, from 0 to 1.
     pub fn progress(&self) -> f32 {
         let tried = self.scores.len() + self.failures.len();
-        1.0 - self.waiting.len() as f32 / (tried + self.waiting.len()).max(1) as f32
+        let begun = self.trial.times.len() as f32 / self.queries.len().max(1) as f32;
+        1.0 - (self.waiting.len() as f32 - begun) / (tried + self.waiting.len()).max(1) as f32
     }
 
     /// How many requests are replayed.
@@ -240,8 +253,7 @@ impl Comparison {
             }
         }
         if self.is_finished() {
-            self.grid.set_landmark_settings(LandmarkSettings::OFF);
-            self.searcher = TimedSearcher::default();
+            self.stop();
         }
     }
 }

@@ -112,6 +112,17 @@ fn a_setting_that_misses_a_path_is_never_recommended() {
 }
 
 #[test]
+fn stopping_keeps_the_scores_so_far() {
+    let model = Model::rough(20);
+    let mut comparison = compare(&model.to_grid(), &trips(&model, 4), &[default(), greedy()]);
+    while comparison.progress() < 0.6 {
+        comparison.advance(Duration::ZERO);
+    }
+    comparison.stop();
+    assert_eq!(finish(comparison).scores().len(), 1);
+}
+
+#[test]
 fn no_requests_give_no_recommendation() {
     let comparison = finish(compare(&Grid::default(), &[], &[default()]));
     assert_eq!(comparison.recommend(Tolerance::Mean(1.0)), None);

@@ -14,6 +14,7 @@ use crate::{
 };
 
 pub struct CompareTab {
+    requests: usize,
     /// The extra cost accepted, in per cent.
     percent: f64,
     is_on_every_path: bool,
@@ -22,6 +23,7 @@ pub struct CompareTab {
 impl Default for CompareTab {
     fn default() -> Self {
         Self {
+            requests: 64,
             percent: 5.0,
             is_on_every_path: false,
         }
@@ -37,7 +39,10 @@ impl CompareTab {
         state: &GridState,
     ) {
         let Some(grid) = state.grid() else { return };
-        ui.horizontal(|ui| run(ui, comparison, tuning, state, grid));
+        ui.horizontal(|ui| match comparison {
+            Some(running) if !running.is_finished() => progress(ui, running),
+            _ => self.replay(ui, comparison, tuning, state, grid),
+        });
         let Some(comparison) = comparison else {
             let about = "Replays this grid's latest requests under each setting, on a copy of the \
                 map and with no cache. The game goes on meanwhile.";
@@ -68,6 +73,37 @@ impl CompareTab {
             tuning.search = chosen.search.clone();
             tuning.landmarks = chosen.landmarks.unwrap_or(tuning.landmarks);
         }
+    }
+
+    fn replay(
+        &mut self,
+        ui: &mut Ui,
+        comparison: &mut Option<Comparison>,
+        tuning: &Tuning,
+        state: &GridState,
+        grid: &Grid,
+    ) {
+        let recent = state.recent_queries();
+        let known = recent.len();
+        if ui
+            .add_enabled(known > 0, egui::Button::new("Replay"))
+            .clicked()
+        {
+            let latest = recent.skip(known.saturating_sub(self.requests));
+            let family = Candidate::family(grid, &tuning.search);
+            *comparison = Some(Comparison::new(grid, latest, family));
+        }
+        ui.label("the last");
+        ui.add(egui::DragValue::new(&mut self.requests).range(1..=256));
+        ui.label("requests");
+        let remark = match comparison {
+            Some(done) if done.version() != grid.version() => {
+                format!("{} replayed; the grid has changed", done.requests())
+            }
+            Some(done) => format!("{} replayed", done.requests()),
+            None => format!("{known} made so far"),
+        };
+        note(ui, remark);
     }
 
     fn tolerance(&self) -> Tolerance {
@@ -138,44 +174,11 @@ impl CompareTab {
     }
 }
 
-fn run(
-    ui: &mut Ui,
-    comparison: &mut Option<Comparison>,
-    tuning: &Tuning,
-    state: &GridState,
-    grid: &Grid,
-) {
-    if let Some(progress) = comparison
-        .as_ref()
-        .filter(|it| !it.is_finished())
-        .map(Comparison::progress)
-    {
-        if ui.button("Cancel").clicked() {
-            *comparison = None;
-        }
-        ui.add(egui::ProgressBar::new(progress).show_percentage());
-        return;
+fn progress(ui: &mut Ui, comparison: &mut Comparison) {
+    if ui.button("Stop").clicked() {
+        comparison.stop();
     }
-    let count = state.recent_queries().len();
-    let button = egui::Button::new(format!("Replay {count} requests"));
-    if ui.add_enabled(count > 0, button).clicked() {
-        let family = Candidate::family(grid, &tuning.search);
-        *comparison = Some(Comparison::new(grid, state.recent_queries(), family));
-    }
-    match comparison {
-        Some(done) if done.version() != grid.version() => {
-            note(
-                ui,
-                format!(
-                    "Of {} requests. The grid has changed since.",
-                    done.requests()
-                ),
-            );
-        }
-        Some(done) => note(ui, format!("Of {} requests.", done.requests())),
-        None if count == 0 => note(ui, "No unit has asked this grid for a path yet."),
-        None => {}
-    }
+    ui.add(egui::ProgressBar::new(comparison.progress()).show_percentage());
 }
 
 /// Grid lines at those of `values` that are in view.
