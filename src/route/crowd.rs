@@ -92,7 +92,11 @@ impl CrowdSearch {
     /// Spends from `nodes`, and returns whether every start has been reached.
     pub fn spread(&mut self, nodes: &mut u64) -> bool {
         if !self.has_ended {
-            let (graph, before) = (Backward(&self.plane), self.search.counters.expanded);
+            let (plane, before) = (&*self.plane, self.search.counters.expanded);
+            let graph = Backward {
+                plane,
+                is_pruned: plane.steps.can_prune(),
+            };
             let progress = (self.search).run(
                 &graph,
                 &self.starts,
@@ -113,7 +117,9 @@ impl CrowdSearch {
         let ground = Ground::plain(&self.plane);
         self.trail
             .trace_onward(&self.plane.lattice, start, &self.records);
-        self.trail.straighten(ground);
+        if !self.plane.steps.can_prune() {
+            self.trail.straighten(ground);
+        }
         let label = Label {
             goal: &self.goal,
             smoothing: query.smoothing,

@@ -2,6 +2,9 @@
 
 use core::task::Poll;
 
+use bevy::math::IVec2;
+use bevy_ecs_tilemap::tiles::TilePos;
+
 use super::{
     Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via,
     graphs::Forward, jumps::Jumps, targets::nearness,
@@ -73,16 +76,44 @@ impl Engine {
         } else {
             // With no estimate, keys a whole step apart cannot improve one another.
             let step = STEP * u64::from(plan.ground(plane).cheapest());
-            let width = if plan.algorithm.is_informed() {
-                step / 12
-            } else {
-                step
-            };
+            let width = if plan.is_blind { step } else { step / 12 };
             self.buckets.reset(width, plan.order.key(0, estimate));
             self.search.limit(plan.search_limit());
             self.search
                 .seed(start, estimate, &mut self.buckets, &mut self.records);
         }
+    }
+
+    /// Reads what a short trip will need. On a large map each row of each array is a cache miss,
+    /// which the search would wait for one after another; here they all overlap.
+    pub fn warm(&self, grid: &Grid, from: TilePos, to: TilePos) -> Option<()> {
+        let (plane, lattice) = (&*grid.plane, &grid.plane.lattice);
+        let ends = [lattice.cell(from)?, lattice.cell(to)?];
+        let (from, to) = (lattice.coords(ends[0]), lattice.coords(ends[1]));
+        if lattice.tile_count() <= 256 * 256 || (to - from).abs().max_element() >= 32 {
+            return None;
+        }
+        let mut sum = 0;
+        for cell in ends {
+            sum ^= grid.regions.touch(cell) ^ grid.landmarks.touch(cell);
+        }
+        let (low, high) = if from.y < to.y {
+            (from, to)
+        } else {
+            (to, from)
+        };
+        let rows = high.y - low.y;
+        for row in -3..=rows + 3 {
+            let along = low.x + (high.x - low.x) * row.clamp(0, rows) / rows.max(1);
+            let cell = lattice.cell_at(IVec2::new(along, low.y + row));
+            sum ^= plane
+                .tiles
+                .get(cell.index())
+                .map_or(0, |tile| tile.cost.into())
+                ^ self.records.touch(cell);
+        }
+        core::hint::black_box(sum);
+        Some(())
     }
 
     pub fn counters(&self, plan: &Plan) -> Counters {

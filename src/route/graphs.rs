@@ -78,7 +78,10 @@ impl Graph for Forward<'_> {
 }
 
 /// From goals out to every start. A cell's `Via` then points away from its next step.
-pub(super) struct Backward<'a>(pub &'a Plane);
+pub(super) struct Backward<'a> {
+    pub plane: &'a Plane,
+    pub is_pruned: bool,
+}
 
 impl Graph for Backward<'_> {
     type Node = Cell;
@@ -86,13 +89,13 @@ impl Graph for Backward<'_> {
 
     #[inline(always)]
     fn expand(&self, from: Reached, out: &mut impl Successors<Cell, Via>) {
-        let plane = self.0;
+        let plane = self.plane;
         let tile = plane.tile(from.node);
-        offer_wanted(
-            plane.entries(from.node),
-            |dir| step(plane, from, dir, |_| tile.cost),
-            out,
-        );
+        let step = |dir| step(plane, from, dir, |_| tile.cost);
+        if self.is_pruned && tile.surface == Surface::Even {
+            return canonical_moves(tile, from.via).for_each(|dir| out.offer(step(dir)));
+        }
+        offer_wanted(plane.entries(from.node), step, out);
         if tile.surface == Surface::Linked {
             let links = plane.passages.links_to(from.node);
             for (node, toll) in links.filter(|&(far, _)| plane.is_open(far)) {

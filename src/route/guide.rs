@@ -84,6 +84,10 @@ impl Guide {
         }
     }
 
+    pub fn drop_landmarks(&mut self) {
+        self.marks().for_each(|mark| mark.aim = None);
+    }
+
     /// Stops reading the tables that upkeep has written since `editions`.
     pub fn narrow(&mut self, landmarks: &Landmarks, editions: &Editions) {
         for mark in self.marks() {

@@ -58,17 +58,19 @@ pub(super) fn two_runs(steps: Steps, delta: IVec2) -> [Run; 2] {
     }
 }
 
-/// What `runs` cost from `cell`, if they can be walked for at most `limit`.
+/// What `runs` cost from `cell`, if they can be walked with no tile costing more than `dearest`.
+#[inline]
 pub(super) fn cost_of(
     ground: Ground,
     mut cell: Cell,
     runs: impl IntoIterator<Item = Run>,
-    limit: u64,
+    dearest: u8,
 ) -> Option<u64> {
     let mut total = 0;
     for run in runs {
+        let most = ground.plane.steps.length(run.dir) * u64::from(dearest);
         for _ in 0..run.steps {
-            total = Some(total + ground.step(cell, run.dir)?).filter(|&total| total <= limit)?;
+            total += ground.step(cell, run.dir).filter(|&cost| cost <= most)?;
             cell = ground.plane.lattice.step(cell, run.dir);
         }
     }

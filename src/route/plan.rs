@@ -2,14 +2,14 @@
 
 use super::{
     Ends, Goal, Ground, Guide, Heuristic, Patch, PathError, PathQuery, Pruning, SearchSettings,
-    Smoothing,
+    Smoothing, targets::MANY_GOALS,
 };
 use crate::{
     grid::{Grid, GridVersion, Plane, STEP, Slack},
     search::{Algorithm, Guarantee, Order, Revisit},
 };
 
-/// Trips estimated at fewer steps than this are quicker tile by tile, and with no landmarks.
+/// Trips estimated at fewer steps than this are quicker tile by tile.
 const SHORT_TRIP: u64 = 24;
 /// Jumps pay while at most one open tile in this many is on a change of cost.
 const ROUGH_SHARE: usize = 8;
@@ -38,6 +38,8 @@ pub(super) struct Plan {
     pub guide: Guide,
     pub method: Method,
     pub algorithm: Algorithm,
+    /// Whether the estimate is zero wherever the search will go.
+    pub is_blind: bool,
     pub order: Order,
     pub guarantee: Guarantee,
     pub version: GridVersion,
@@ -63,15 +65,25 @@ impl Plan {
 
         let mut guide = Guide::new(ground, heuristic, &ends.targets);
         let estimate = |guide: &Guide| guide.estimate(plane, &grid.landmarks, ends.start);
-        // Among many goals all around, the tables would cost a read for each and bound nothing.
-        let is_surrounded = ends.targets.len() > 32 && estimate(&guide) == 0;
-        if *heuristic == Heuristic::Landmarks || (*heuristic == Heuristic::Auto && !is_surrounded) {
+        let across = estimate(&guide);
+        // With many goals all around, no heuristic bounds anything.
+        let is_surrounded = ends.targets.len() > MANY_GOALS && across == 0;
+        let is_blind = !algorithm.is_informed() || (*heuristic == Heuristic::Auto && is_surrounded);
+        if !is_blind && matches!(heuristic, Heuristic::Auto | Heuristic::Landmarks) {
             let slack = if is_exact {
                 Slack::Allowed
             } else {
                 Slack::Refused
             };
             guide.aim(ground, &grid.landmarks, &ends.targets, slack);
+        }
+
+        let is_even = plane.rough_count() * ROUGH_SHARE <= plane.open_count();
+        let bound = estimate(&guide);
+        let is_short = !is_blind && bound < SHORT_TRIP * STEP * u64::from(plane.cheapest());
+        // The tables show no detour, and each cell's row of them could be a cache miss.
+        if is_short && *heuristic == Heuristic::Auto && bound == across {
+            guide.drop_landmarks();
         }
 
         let mut order = settings.strategy().order();
@@ -81,10 +93,7 @@ impl Plan {
         }
         let jumps_pay = || {
             let goals = guide.bounds();
-            plane.rough_count() * ROUGH_SHARE <= plane.open_count()
-                && (goals.max - goals.min).truncate().max_element() <= 32
-                && (!algorithm.is_informed()
-                    || estimate(&guide) >= SHORT_TRIP * STEP * u64::from(plane.cheapest()))
+            is_even && !is_short && (goals.max - goals.min).truncate().max_element() <= 32
         };
         let method = match settings.pruning {
             _ if matches!(algorithm, Algorithm::IdaStar { .. }) => Method::Deepening,
@@ -108,6 +117,7 @@ impl Plan {
             guide,
             method,
             algorithm,
+            is_blind,
             order,
             guarantee,
         })

@@ -117,6 +117,11 @@ impl Records {
         self.get_since(cell, self.stamp)
     }
 
+    /// Reads a cell's record, if it has one, to bring it into the processor's cache.
+    pub fn touch(&self, cell: Cell) -> u64 {
+        self.records.get(cell.index()).copied().unwrap_or(0)
+    }
+
     /// As [`Self::get`], or else the way that was withdrawn or that the search before had.
     pub fn get_or_withdrawn(&self, cell: Cell) -> Option<Reached> {
         self.get_since(cell, (self.stamp - STAMP).max(1))

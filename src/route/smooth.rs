@@ -29,7 +29,7 @@ pub(super) fn smooth(ground: Ground, start: Cell, legs: &mut Vec<Leg>) -> Vec<Wa
         let (to, cost) = match leg {
             Leg::Walk(run) | Leg::Glide(run) => (
                 lattice.leap(from, run.dir, run.steps),
-                cost_of(ground, from, [run], u64::MAX),
+                cost_of(ground, from, [run], u8::MAX),
             ),
             Leg::Link(exit) => (exit, ground.link(from, exit)),
         };
@@ -97,12 +97,8 @@ fn joined(ground: Ground, first: &Stretch, second: &Stretch) -> Option<Stretch> 
     Some(Stretch {
         from,
         to,
-        tile_cost: cost_of(
-            ground,
-            from,
-            runs.clone(),
-            first.tile_cost + second.tile_cost,
-        )?,
+        tile_cost: cost_of(ground, from, runs.clone(), u8::MAX)
+            .filter(|&cost| cost <= first.tile_cost + second.tile_cost)?,
         legs: runs.map(Leg::Walk).collect(),
         line_cost,
     })

@@ -66,8 +66,17 @@ fn straighter_tail(ground: Ground, legs: &[(Cell, Leg)]) -> Option<(usize, [Run;
         if looks(&[a, b]) >= looks(&old) {
             return None;
         }
-        let cost = cost_of(ground, legs[from].0, old, u64::MAX)?;
-        let costs_no_more = |runs: &[Run; 2]| cost_of(ground, legs[from].0, *runs, cost).is_some();
+        // Most tries fail, and do so soon if dearer ground than the old legs end on is ruled out.
+        let lattice = &ground.plane.lattice;
+        let ends = legs[from..]
+            .iter()
+            .zip(old)
+            .map(|(leg, run)| lattice.leap(leg.0, run.dir, run.steps));
+        let (start, dearest) = (legs[from].0, ends.map(|end| ground.cost(end)).max()?);
+        let costs_no_more = |runs: &[Run; 2]| {
+            cost_of(ground, start, *runs, dearest)
+                .is_some_and(|cost| Some(cost) <= cost_of(ground, start, old, u8::MAX))
+        };
         Some((from, [[a, b], [b, a]].into_iter().find(costs_no_more)?))
     })
 }

@@ -7,13 +7,16 @@ use smallvec::{SmallVec, smallvec};
 use super::{Bounds, Goal, Ground, Heuristic, InWall, PathError, PathQuery, Shape};
 use crate::grid::{Cell, Grid, Reach};
 
+/// Past this many goals, looking each one up in an index costs more than it saves.
+pub(super) const MANY_GOALS: usize = 32;
+
 pub(super) type Cells = SmallVec<[Cell; 4]>;
 
 /// The two ends of a query.
 #[derive(Clone, Debug)]
 pub(super) struct Ends {
     pub start: Cell,
-    /// Open, not empty, and in reach as far as the regions can tell.
+    /// Open, and at least one in reach as far as the regions can tell.
     pub targets: Cells,
 }
 
@@ -35,8 +38,10 @@ impl Ends {
             },
             (_, cells) => cells?,
         };
-        targets.retain(|&mut cell| in_reach(cell));
-        if targets.is_empty() {
+        if targets.len() <= MANY_GOALS {
+            targets.retain(|&mut cell| in_reach(cell));
+        }
+        if !targets.iter().any(|&cell| in_reach(cell)) {
             return Err(PathError::Unreachable);
         }
         Ok(Self { start, targets })

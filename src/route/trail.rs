@@ -138,6 +138,11 @@ impl Trail {
                     if let Leg::Glide(_) = leg {
                         let each = cost(0);
                         running.extend((0..steps).map(|_| add(each)));
+                    } else if ground.patch.is_none() {
+                        let length = ground.plane.steps.length(dir);
+                        let entered =
+                            (1..steps + 1).map(|n| ground.plane.cost(lattice.leap(cell, dir, n)));
+                        running.extend(entered.map(|cost| add(Some(length * u64::from(cost)))));
                     } else {
                         running.extend((0..steps).map(|n| add(cost(n))));
                     }

@@ -102,13 +102,17 @@ impl Bench {
         let theirs = self.time(3, |_, to| dijkstra_all(&to, |&pos| peer.predecessors(pos)));
         self.report("Flow field", ours, Some(theirs));
 
-        let goals: HashSet<Pos> = repeat_with(|| pick(&self.open, rng)).take(500).collect();
-        let mut query = PathQuery::new(tile((0, 0)), Goal::any_of(goals.iter().copied().map(tile)));
+        // Both start from a list, as a game's items come and go.
+        let goals: Vec<Pos> = repeat_with(|| pick(&self.open, rng)).take(500).collect();
         let ours = self.time(100, |from, _| {
-            query.from = tile(from);
-            searcher.answer(grid, &query)
+            searcher.find(
+                grid,
+                tile(from),
+                Goal::any_of(goals.iter().copied().map(tile)),
+            )
         });
         let theirs = self.time(100, |from, _| {
+            let goals: HashSet<Pos> = goals.iter().copied().collect();
             dijkstra(&from, steps, |pos| goals.contains(pos))
         });
         self.report("Nearest of 500", ours, Some(theirs));

@@ -59,6 +59,13 @@ impl Landmarks {
         (margins != [u16::MAX; MAX_TABLES]).then_some(aim)
     }
 
+    /// Reads a cell's values, to bring them into the processor's cache.
+    pub fn touch(&self, cell: Cell) -> u64 {
+        self.metric
+            .as_ref()
+            .map_or(0, |_| self.values.row(cell)[0].into())
+    }
+
     pub fn editions(&self) -> Editions {
         core::array::from_fn(|table| self.tables.get(table)?.edition)
     }

@@ -44,7 +44,7 @@ pub struct LandmarkSettings {
     pub count: u8,
     /// The most memory for the tables, in bytes. The default is 128 MiB.
     pub max_bytes: u64,
-    /// A grid of fewer tiles gets no tables. The default is 4096.
+    /// A grid of fewer tiles gets no tables. The default is 1024.
     pub min_tiles: u32,
 }
 
@@ -54,7 +54,7 @@ impl LandmarkSettings {
     const DEFAULT: Self = Self {
         count: MAX_TABLES as u8,
         max_bytes: 128 << 20,
-        min_tiles: 4096,
+        min_tiles: 1024,
     };
 
     /// The same settings with another count.

@@ -71,6 +71,11 @@ impl Regions {
         (piece != Piece::WALL).then(|| self.joined.region(self.node(piece)))
     }
 
+    /// Reads a cell's piece, to bring it into the processor's cache.
+    pub fn touch(&self, cell: Cell) -> u64 {
+        self.pieces[cell.index()].0.into()
+    }
+
     fn node(&self, piece: Piece) -> u32 {
         self.chunks[piece.chunk()].first + piece.0 % AREA
     }

@@ -134,11 +134,13 @@ impl FlowField {
         }
         let is_seeded = job.broken.is_empty() && job.looked_at == job.unsure.len();
         let (frontier, before) = (&mut self.update.frontier, job.search.counters.expanded);
+        // A repair starts from records that another search chose among equals, so it cannot prune.
+        let is_pruned = job.is_from_nothing && plane.steps.can_prune();
         let has_ended = is_seeded
             && job
                 .search
                 .run(
-                    &Backward(plane),
+                    &Backward { plane, is_pruned },
                     &Everywhere,
                     frontier,
                     &mut self.records,
