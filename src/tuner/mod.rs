@@ -21,14 +21,15 @@ use std::path::PathBuf;
 
 use bevy::{camera::RenderTarget, prelude::*, render::RenderPlugin};
 use bevy_egui::{
-    EguiContext, EguiPlugin, EguiPreUpdateSet, EguiPrimaryContextPass, PrimaryEguiContext,
+    EguiContext, EguiPlugin, EguiPostUpdateSet, EguiPreUpdateSet, EguiPrimaryContextPass,
+    PrimaryEguiContext,
 };
 
 pub use candidate::Candidate;
 pub use compare::{Comparison, Score, Tolerance};
 pub use probe::{Probe, Reading};
 
-use crate::debug::PathOverlayPlugin;
+use crate::{debug::PathOverlayPlugin, plugin::TilePathSystems};
 
 /// Adds the tuner. Add it after `DefaultPlugins`. It adds `EguiPlugin` unless the game does, before
 /// or after.
@@ -94,7 +95,10 @@ impl Plugin for TunerPlugin {
     // Only now is it known whether the game adds egui itself.
     fn finish(&self, app: &mut App) {
         if app.is_plugin_added::<RenderPlugin>() && !app.is_plugin_added::<EguiPlugin>() {
+            // Drawing the panel in the middle of a tick would count towards the tick's time.
+            let drawing = EguiPostUpdateSet::EndPass.after(TilePathSystems::Move);
             app.add_plugins(EguiPlugin::default())
+                .configure_sets(PostUpdate, drawing)
                 .add_systems(PreUpdate, keep_context.after(EguiPreUpdateSet::BeginPass));
             // Bevy finishes only the plugins that it had when it began finishing.
             EguiPlugin::default().finish(app);
