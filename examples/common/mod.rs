@@ -3,6 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use bevy::{
+    asset::AssetMetaCheck,
     diagnostic::FrameCount,
     prelude::*,
     render::view::screenshot::{Screenshot, ScreenshotCaptured},
@@ -11,6 +12,13 @@ use bevy::{
 /// A screenshot waits for both of these, so that shaders are ready and units are under way.
 const SETTLING_TIME: Duration = Duration::from_secs(4);
 const SETTLING_FRAMES: u32 = 30;
+
+/// Beside the page on the web. Elsewhere, Bevy would look beside the binary unless Cargo ran it.
+const ASSETS: &str = if cfg!(target_arch = "wasm32") {
+    "assets"
+} else {
+    concat!(env!("CARGO_MANIFEST_DIR"), "/assets")
+};
 
 /// Bevy's default plugins, set up for an example, with the flags that every example takes.
 ///
@@ -27,6 +35,7 @@ impl Plugin for Example {
     fn build(&self, app: &mut App) {
         let window = Window {
             title: format!("bevy_tilepath: {}", env!("CARGO_CRATE_NAME")),
+            fit_canvas_to_parent: true,
             ..default()
         };
         app.add_plugins(
@@ -36,9 +45,9 @@ impl Plugin for Example {
                     primary_window: Some(window),
                     ..default()
                 })
-                // Without Cargo, Bevy would look for the assets beside the binary.
                 .set(AssetPlugin {
-                    file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/assets").into(),
+                    file_path: ASSETS.into(),
+                    meta_check: AssetMetaCheck::Never,
                     ..default()
                 }),
         );

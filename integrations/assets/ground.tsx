@@ -1,0 +1,49 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<tileset version="1.10" name="ground" tilewidth="16" tileheight="16" tilecount="7" columns="7">
+ <image source="ground.png" width="112" height="16"/>
+ <tile id="0">
+  <properties>
+   <property name="cost" type="class" propertytype="bevy_tilepath::TileCost">
+    <properties>
+     <property name="cost" type="int" value="2"/>
+    </properties>
+   </property>
+  </properties>
+ </tile>
+ <tile id="1">
+  <properties>
+   <property name="cost" type="class" propertytype="bevy_tilepath::TileCost">
+    <properties>
+     <property name="cost" type="int" value="1"/>
+    </properties>
+   </property>
+  </properties>
+ </tile>
+ <tile id="2">
+  <properties>
+   <property name="cost" type="class" propertytype="bevy_tilepath::TileCost">
+    <properties>
+     <property name="cost" type="int" value="6"/>
+    </properties>
+   </property>
+  </properties>
+ </tile>
+ <tile id="3">
+  <properties>
+   <property name="cost" type="class" propertytype="bevy_tilepath::TileCost">
+    <properties>
+     <property name="wall" type="bool" value="true"/>
+    </properties>
+   </property>
+  </properties>
+ </tile>
+ <tile id="4">
+  <properties>
+   <property name="cost" type="class" propertytype="bevy_tilepath::TileCost">
+    <properties>
+     <property name="wall" type="bool" value="true"/>
+    </properties>
+   </property>
+  </properties>
+ </tile>
+</tileset>

@@ -1,0 +1,5 @@
+//! The examples' own plugins and maps on the real loaders, with no window and no GPU.
+
+mod game;
+mod ldtk;
+mod tiled;
