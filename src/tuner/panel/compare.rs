@@ -135,7 +135,10 @@ impl CompareTab {
             ]
         };
         let micros = (-1..7).flat_map(|power| [1.0, 3.0].map(|it| it * 10_f64.powi(power)));
+        // However close the times, the axis is wide enough to have labels.
+        let fastest = comparison.scores().first().map_or(0.0, |it| point(it)[0]);
         let plot = widgets::plot("comparison", 140.0)
+            .include_x(fastest + 0.9)
             .include_y(0.0)
             .set_margin_fraction(egui::vec2(0.08, 0.1))
             .x_grid_spacer(marks(micros.map(f64::log10).collect()))
