@@ -20,13 +20,14 @@ pub mod prelude {
             TileCost, Topology, UnitSize,
         },
         plugin::{
-            ActivePath, Arrived, FollowPath, GridState, LinkTaken, NavGrid, NavLayer, NavPassage,
-            NavProfile, Passage, PathBudget, PathFailed, PathFound, PathRequest, PathStatus,
-            Pathfinder, Priority, TileChanged, TilePathPlugin, TilePathSystems,
+            ActivePath, Arrived, Avoid, Flow, FollowField, FollowPath, GridState, LinkTaken,
+            NavField, NavGrid, NavLayer, NavPassage, NavProfile, Occupancy, Occupant, Passage,
+            PathBudget, PathFailed, PathFound, PathRequest, PathStatus, Pathfinder, Priority,
+            Pursue, Stuck, TileChanged, TilePathPlugin, TilePathSystems,
         },
         route::{
-            FlowField, Goal, Heuristic, MovementRange, Path, PathError, PathQuery, SearchSettings,
-            Searcher,
+            FlowField, Goal, Heuristic, MovementRange, Path, PathError, PathQuery, Rules,
+            SearchSettings, Searcher,
         },
         search::{Algorithm, Guarantee, Weight},
     };

@@ -56,7 +56,7 @@ impl UnitSize {
     }
 
     /// From a unit's position to each tile under it, on the lattice.
-    fn offsets(self, grid: &Grid) -> impl Iterator<Item = IVec2> + Clone + use<> {
+    pub(crate) fn offsets(self, grid: &Grid) -> impl Iterator<Item = IVec2> + Clone + use<> {
         let (steps, reach) = (grid.plane.steps, i32::from(self.get()) - 1);
         let least = if steps.is_hex() { -reach } else { 0 };
         (least..=reach)

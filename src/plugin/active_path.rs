@@ -18,6 +18,8 @@ pub struct ActivePath {
     pub(super) barred_from: usize,
     /// The index as last written to the request.
     pub(super) reported: usize,
+    /// Whether the goal has moved since, so that reaching the end is no arrival.
+    pub(super) is_outdated: bool,
 }
 
 /// One step of a path.
@@ -40,6 +42,7 @@ impl ActivePath {
             path,
             index,
             reported: index,
+            is_outdated: false,
         }
     }
 
@@ -86,9 +89,15 @@ impl ActivePath {
 
     /// Writes the unit's tile to `request`, unless the game has written another there.
     pub(super) fn report(&self, request: &mut Mut<PathRequest>) {
-        if request.from == self.path.tiles()[self.reported] {
-            request.bypass_change_detection().from = self.tile();
-        }
+        request.bypass_change_detection().from = request.tile(Some(self));
+    }
+}
+
+impl PathRequest {
+    /// The unit's tile, even if it has advanced since that was last written here.
+    pub(super) fn tile(&self, active: Option<&ActivePath>) -> TilePos {
+        let active = active.filter(|active| self.from == active.path.tiles()[active.reported]);
+        active.map_or(self.from, ActivePath::tile)
     }
 }
 
@@ -108,7 +117,8 @@ pub(super) fn report_progress(
     for (entity, mut active, mut request, mut status, stride) in &mut units {
         active.report(&mut request);
         active.bypass_change_detection().reported = active.index;
-        let is_there = active.is_finished() && stride.is_none_or(Stride::is_at_rest);
+        let is_there =
+            active.is_finished() && !active.is_outdated && stride.is_none_or(Stride::is_at_rest);
         if is_there && status.set_if_neq(PathStatus::Arrived) {
             commands.trigger(Arrived {
                 entity,

@@ -7,10 +7,15 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{ActivePath, GridState, PathRequest, placement::world_affine};
-use crate::grid::TileCost;
+use super::{
+    ActivePath, FollowField, GridState, NavField, Occupancy, Occupant, PathRequest, Step,
+    course::{Course, Lead},
+    placement::world_affine,
+};
+use crate::{grid::TileCost, route::FlowField};
 
-/// Moves the unit's `Transform` along its [`ActivePath`], leaving z as it is.
+/// Moves the unit's `Transform` along its [`ActivePath`] or [`FollowField`], leaving z as it is.
+/// It walks a [smoothed](crate::route::PathQuery::smoothed) path in straight lines.
 ///
 /// A step, once begun, is finished: a new path goes on from its end. A unit that is far from the
 /// start of its path is put there.
@@ -83,7 +88,9 @@ fn forget_stride(mut world: DeferredWorld, context: HookContext) {
 struct Leg {
     grid: Entity,
     to: TilePos,
-    /// From `to` back to where the leg began, so that the leg moves with the map.
+    /// From the centre of `to` to where the leg ends, and from there back to where it began, so
+    /// that the leg moves with the map.
+    aside: Vec2,
     back: Vec2,
     /// The leg's length, and what is left of it, in cost.
     cost: f32,
@@ -91,28 +98,36 @@ struct Leg {
 }
 
 impl Leg {
-    fn new(grid: Entity, to: TilePos, back: Vec2, cost: f32) -> Self {
-        Self {
-            grid,
-            to,
-            back,
+    /// From `position` to `end`, or else to the centre of the course's tile.
+    fn new(course: &Course, position: Vec2, end: Option<Vec2>, cost: f32) -> Option<Self> {
+        let centre = course.state.unit_to_world(course.tile())?;
+        let end = end.unwrap_or(centre);
+        Some(Self {
+            grid: course.grid,
+            to: course.tile(),
+            aside: end - centre,
+            back: position - end,
             cost,
             left: cost,
-        }
+        })
     }
 
-    /// From `position` to the centre of `tile`, if that is near but not reached.
-    fn approach(grid: Entity, state: &GridState, tile: TilePos, position: Vec2) -> Option<Self> {
-        let back = position - state.unit_to_world(tile)?;
-        let tiles = back.length() / state.tile_span();
-        let cost = state
-            .grid()?
-            .cost(tile)
-            .and_then(TileCost::get)
-            .unwrap_or(1);
-        (0.001..=2.0)
-            .contains(&tiles)
-            .then(|| Self::new(grid, tile, back, tiles * f32::from(cost)))
+    /// From `position` to where the course has the unit, at the pace of the ground there.
+    /// It has no cost if that is reached, or far off.
+    fn approach(course: &Course, position: Vec2) -> Option<Self> {
+        let end = course.share().map(|share| share.point);
+        let leg = Self::new(course, position, end, 0.0)?;
+        let tiles = leg.back.length() / course.state.tile_span();
+        let ground = course.state.grid()?.cost(leg.to).and_then(TileCost::get);
+        let cost = match (0.001..=2.0).contains(&tiles) {
+            true => tiles * f32::from(ground.unwrap_or(1)),
+            false => 0.0,
+        };
+        Some(Self {
+            cost,
+            left: cost,
+            ..leg
+        })
     }
 }
 
@@ -121,26 +136,42 @@ type Follower = (
     &'static FollowPath,
     &'static mut Stride,
     &'static mut Transform,
-    Option<(&'static PathRequest, &'static mut ActivePath)>,
+    Option<(&'static PathRequest, Option<&'static mut ActivePath>)>,
+    Option<&'static mut FollowField>,
     Option<&'static ChildOf>,
+    Has<Occupant>,
 );
 type Ancestor = (Option<&'static Transform>, Option<&'static ChildOf>);
 
 pub(super) fn follow_paths(
     time: If<Res<Time>>,
     grids: Query<&GridState>,
+    fields: Query<(&NavField, &FlowField)>,
     mut followers: Query<Follower>,
     ancestors: Query<Ancestor, Without<FollowPath>>,
+    mut occupancy: ResMut<Occupancy>,
     mut commands: Commands,
 ) {
-    for (entity, follow, mut stride, mut transform, route, parent) in &mut followers {
-        let route = route.map(|(request, active)| (request.grid, active));
-        let has_way = route
-            .as_ref()
-            .is_some_and(|(_, active)| !active.is_finished() || active.is_changed());
-        if stride.is_at_rest() && !has_way {
+    for (entity, follow, mut stride, mut transform, request, on_field, parent, is_occupant) in
+        &mut followers
+    {
+        let lead = match (request, on_field) {
+            (Some((request, active)), _) => active
+                .filter(|active| {
+                    !stride.is_at_rest() || !active.is_finished() || active.is_changed()
+                })
+                .map(|active| (request.grid, Lead::Path(active))),
+            (None, Some(follow)) => (fields.get(follow.field).ok())
+                .map(|(nav, field)| (nav.grid, Lead::Field(field, follow))),
+            (None, None) => None,
+        };
+        if stride.is_at_rest() && lead.is_none() {
             continue;
         }
+        let course = lead.and_then(|(grid, lead)| {
+            let state = grids.get(grid).ok()?;
+            Some(Course { grid, state, lead })
+        });
         let to_world =
             parent.map(|parent| world_affine(parent.parent(), |e| ancestors.get(e).ok()));
         let world = to_world.map_or(transform.translation, |m| {
@@ -152,8 +183,12 @@ pub(super) fn follow_paths(
             position: world.truncate(),
             // NaN fails the comparison inside `max`, and gives 0.
             allowance: (follow.speed * time.delta_secs()).max(0.0),
+            occupancy: is_occupant.then(|| &mut *occupancy),
         };
-        walk.go(route, &grids, &mut commands);
+        match course {
+            Some(course) => walk.go(course, &grids, &mut commands),
+            None => _ = walk.finish_leg(&grids),
+        }
         stride.0 = walk.leg;
         if walk.position != world.truncate() {
             let local = to_world
@@ -166,64 +201,70 @@ pub(super) fn follow_paths(
 }
 
 /// One follower's movement on one tick.
-struct Walk {
+struct Walk<'a> {
     entity: Entity,
     leg: Option<Leg>,
     position: Vec2,
     /// The cost that it can still cover.
     allowance: f32,
+    /// If the unit is an occupant.
+    occupancy: Option<&'a mut Occupancy>,
 }
 
-impl Walk {
-    fn go(
-        &mut self,
-        route: Option<(Entity, Mut<ActivePath>)>,
-        grids: &Query<&GridState>,
-        commands: &mut Commands,
-    ) {
-        let route = route.and_then(|(grid, active)| Some((grid, grids.get(grid).ok()?, active)));
-        let Some((grid, state, mut active)) = route else {
-            self.finish_leg(grids);
-            return;
-        };
-        self.join(grid, state, &mut active);
-        let was_moving = self.leg.is_some();
+impl Walk<'_> {
+    fn go(&mut self, mut course: Course, grids: &Query<&GridState>, commands: &mut Commands) {
+        self.join(&mut course);
+        let was_moving = self.leg.is_some_and(|leg| leg.left > 0.0);
         while self.finish_leg(grids)
             && self.allowance > 0.0
-            && let Some(step) = active.next_step()
-            && let Some(centre) = state.unit_to_world(step.to)
+            && let Some(step) = self.next_step(&course)
+            && let Some(centre) = course.state.unit_to_world(step.to)
         {
-            active.advance();
+            self.advance(&mut course, step);
             if step.is_link {
                 self.position = centre;
                 let (entity, from, to) = (self.entity, step.from, step.to);
                 commands.trigger(LinkTaken { entity, from, to });
             }
-            self.leg = Some(Leg::new(
-                grid,
-                step.to,
-                self.position - centre,
-                step.cost.as_f32(),
-            ));
+            let (end, cost) = match (course.share(), &self.occupancy) {
+                (Some(share), _) => (Some(share.point), share.cost),
+                (None, Some(_)) => (None, course.bare_cost(step).as_f32()),
+                (None, None) => (None, step.cost.as_f32()),
+            };
+            self.leg = Leg::new(&course, self.position, end, cost);
         }
-        if was_moving && self.leg.is_none() {
+        if was_moving
+            && self.leg.is_none()
+            && let Lead::Path(active) = &mut course.lead
+        {
             active.set_changed();
         }
     }
 
-    /// Gets the unit onto a path that does not start where it is, or where it is heading.
-    fn join(&mut self, grid: Entity, state: &GridState, active: &mut Mut<ActivePath>) {
-        let heading = self.leg.filter(|leg| leg.grid == grid).map(|leg| leg.to);
-        if heading == Some(active.tile()) {
-            return;
+    fn next_step(&self, course: &Course) -> Option<Step> {
+        let occupancy = self.occupancy.as_deref();
+        course.next_step(|to| occupancy.is_none_or(|held| held.check(self.entity, to).is_ok()))
+    }
+
+    fn advance(&mut self, course: &mut Course, step: Step) {
+        course.advance(step);
+        if let Some(occupancy) = &mut self.occupancy {
+            occupancy.begin_step(self.entity, step.to);
         }
-        if heading.is_some() && heading == active.next_step().map(|step| step.to) {
-            active.advance();
-            return;
+    }
+
+    /// Gets the unit onto a course that does not start where it is, or where it is heading.
+    fn join(&mut self, course: &mut Course) {
+        let leg = self.leg.filter(|leg| leg.grid == course.grid);
+        if let Some(leg) = leg.filter(|leg| leg.to != course.tile())
+            && let Some(step) = self.next_step(course).filter(|step| step.to == leg.to)
+        {
+            self.advance(course, step);
         }
-        self.leg = Leg::approach(grid, state, active.tile(), self.position);
-        if self.leg.is_none() {
-            self.position = state.unit_to_world(active.tile()).unwrap_or(self.position);
+        // A new path does not keep to the old one's line.
+        let is_new = matches!(&course.lead, Lead::Path(active) if active.is_changed());
+        if leg.is_none_or(|leg| leg.to != course.tile() || is_new && leg.aside != Vec2::ZERO) {
+            self.leg = Leg::approach(course, self.position);
         }
     }
 
@@ -236,8 +277,11 @@ impl Walk {
             let covered = self.allowance.min(leg.left);
             self.allowance -= covered;
             leg.left -= covered;
-            self.position = centre + leg.back * (leg.left / leg.cost);
-            (leg.left > 0.0).then_some(leg)
+            self.position = centre + leg.aside;
+            (leg.left > 0.0).then(|| {
+                self.position += leg.back * (leg.left / leg.cost);
+                leg
+            })
         });
         self.leg.is_none()
     }

@@ -33,7 +33,7 @@ pub struct GridStats {
     pub judged: u64,
     /// The budget spent on requests.
     pub search_work: u64,
-    /// The budget spent on landmarks.
+    /// The budget spent on landmarks and flow fields.
     pub upkeep_work: u64,
     /// The two caches, for requests and for immediate queries, added up.
     pub cache: CacheStats,

@@ -1,13 +1,17 @@
 //! The Bevy side: mirroring tiles, serving requests within a budget, and moving units.
 
 mod active_path;
+mod course;
 mod diagnostics;
+mod field;
 mod follow;
 mod grid_state;
 mod mirror;
 mod nav_grid;
+mod occupancy;
 mod pathfinder;
 mod placement;
+mod pursue;
 mod removals;
 mod request;
 mod saving;
@@ -20,11 +24,14 @@ use bevy::{
 
 pub use active_path::{ActivePath, Step};
 pub use diagnostics::PathDiagnostics;
+pub use field::{Flow, FollowField, NavField};
 pub use follow::{FollowPath, LinkTaken};
 pub use grid_state::{GridState, GridStats};
 pub use nav_grid::{NavGrid, NavLayer, NavPassage, NavProfile, NavRejected, Passage, TileChanged};
+pub use occupancy::{Avoid, ClaimError, Occupancy, Occupant, Stuck};
 pub use pathfinder::Pathfinder;
 pub use placement::Placement;
+pub use pursue::Pursue;
 pub use request::{Arrived, PathFailed, PathFound, PathRequest, PathStatus, Priority};
 pub use service::PathBudget;
 
@@ -66,7 +73,7 @@ pub enum TilePathSystems {
     Mirror,
     /// The paths that those edits touch are judged. No [`ActivePath`] then offers a forbidden step.
     Judge,
-    /// Requests are answered and landmarks kept up, within the [`PathBudget`].
+    /// Requests are answered, and landmarks and fields kept up, within the [`PathBudget`].
     Serve,
     /// Followers move, and arrivals are announced.
     Move,
@@ -80,6 +87,9 @@ impl Plugin for TilePathPlugin {
             .add_message::<NavRejected>()
             .init_resource::<PathBudget>()
             .init_resource::<mirror::Mirror>()
+            .init_resource::<field::Allowance>()
+            .init_resource::<service::Revisions>()
+            .init_resource::<Occupancy>()
             .register_type::<TileCost>()
             .register_type::<Terrain>()
             .register_type::<NavGrid>()
@@ -90,6 +100,10 @@ impl Plugin for TilePathPlugin {
             .register_type::<PathBudget>()
             .register_type::<PathRequest>()
             .register_type::<FollowPath>()
+            .register_type::<NavField>()
+            .register_type::<FollowField>()
+            .register_type::<Occupant>()
+            .register_type::<Pursue>()
             .configure_sets(
                 self.schedule,
                 (Mirror, Judge, Serve, Move)
@@ -103,16 +117,28 @@ impl Plugin for TilePathPlugin {
                         diagnostics::start_clock,
                         mirror::mirror_tiles,
                         mirror::mirror_profiles,
+                        occupancy::place_occupants,
                     )
                         .chain()
                         .in_set(Mirror),
                     service::judge_paths.in_set(Judge),
-                    (service::take_requests, service::serve_requests)
+                    (
+                        pursue::retarget,
+                        service::take_requests,
+                        field::begin_updates,
+                        service::serve_requests,
+                        field::finish_updates,
+                    )
                         .chain()
                         .in_set(Serve),
                     (
                         follow::follow_paths,
-                        active_path::report_progress,
+                        (
+                            active_path::report_progress,
+                            field::report_progress,
+                            occupancy::report_occupants,
+                        )
+                            .chain_ignore_deferred(),
                         diagnostics::publish,
                     )
                         .chain()

@@ -5,8 +5,8 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::GridState;
 use crate::{
-    grid::Grid,
-    route::{Goal, PathError, PathQuery, PathResult, Searcher},
+    grid::{Cost, Grid},
+    route::{Goal, MovementRange, PathError, PathQuery, PathResult, Rules, Searcher},
 };
 
 /// Answers queries at once, outside the tick's budget, on the grids as last mirrored.
@@ -39,7 +39,29 @@ impl Pathfinder<'_, '_> {
         })
     }
 
-    /// The grid of an entity, to read costs from and to ask about reach.
+    /// Every tile of `grid` that can be reached from `from` for at most `budget`.
+    pub fn range(
+        &mut self,
+        grid: Entity,
+        from: TilePos,
+        budget: impl Into<Cost>,
+    ) -> Result<MovementRange, PathError> {
+        self.range_under(grid, from, budget, &Rules::default())
+    }
+
+    /// As [`Self::range`], under `rules` such as [`Occupancy::rules`](super::Occupancy::rules).
+    pub fn range_under(
+        &mut self,
+        grid: Entity,
+        from: TilePos,
+        budget: impl Into<Cost>,
+        rules: &Rules,
+    ) -> Result<MovementRange, PathError> {
+        let grid = self.grids.get(grid).ok().and_then(GridState::grid);
+        (self.searcher).range_under(grid.ok_or(PathError::NoGrid)?, from, budget, rules)
+    }
+
+    /// The grid of an entity, to read costs from and to ask about reach, sealing and sight.
     pub fn grid(&self, grid: Entity) -> Option<&Grid> {
         self.state(grid)?.grid()
     }

@@ -6,7 +6,7 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::ActivePath;
+use super::{ActivePath, FollowField};
 use crate::route::{Goal, Path, PathError, PathQuery};
 
 /// Asks for a path, and for a new one whenever an edit calls for it, until the unit arrives.
@@ -133,6 +133,9 @@ fn end(mut world: DeferredWorld, context: HookContext) {
         .queue_silenced(|mut unit: EntityWorldMut| {
             if !unit.contains::<PathRequest>() {
                 unit.remove::<(ActivePath, PathStatus)>();
+                if unit.contains::<FollowField>() {
+                    unit.insert(PathStatus::Waiting);
+                }
             }
         });
 }

@@ -41,6 +41,9 @@ pub enum PathError {
     /// Depth-first search found no path within its depth limit.
     #[error("no path within the depth limit")]
     DepthLimit,
+    /// The entity being pursued is gone, or is on no tile of the grid.
+    #[error("the target is gone, or off the map")]
+    TargetLost,
     /// The search was resumed with none started.
     #[error("no search is in progress")]
     NotStarted,

@@ -2,7 +2,9 @@
 
 use bevy::math::URect;
 
-use super::{Ends, Goal, Ground, Guide, Heuristic, Patch, Path, PathError, PathQuery};
+use super::{
+    Ends, Goal, Ground, Guide, Heuristic, Patch, Path, PathError, PathQuery, smooth::lines_hold,
+};
 use crate::grid::{Cell, Dirs, Effect, Grid, GridVersion, Slack};
 
 /// What edits have done to a path.
@@ -135,7 +137,10 @@ fn walk(ground: Ground, path: &Path, from: usize, area: URect) -> Verdict {
             Some(_) => {}
         }
     }
-    verdict
+    match lines_hold(ground, path, from) {
+        true => verdict,
+        false => Verdict::Doubtful,
+    }
 }
 
 /// Whether `error`, the answer to `query` on version `since`, is proved to be its answer still.

@@ -6,7 +6,7 @@ use bevy::math::{I64Vec2, IVec2};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{Bounds, Ground, Heuristic, Shape};
-use crate::grid::{Cell, Diagonals, Dir, Dirs, Grid, STEP};
+use crate::grid::{Cell, Cost, Diagonals, Dir, Dirs, Grid, STEP};
 
 /// What travels along a line.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,15 +20,18 @@ impl Grid {
     /// Whether the straight line between the centres of two tiles crosses no wall or forbidden
     /// step. Where it meets a corner exactly, the grid's rule for diagonals decides.
     pub fn has_line_of_sight(&self, from: TilePos, to: TilePos) -> bool {
-        let open = |pos| {
-            self.plane
-                .lattice
-                .cell(pos)
-                .filter(|&cell| self.plane.is_open(cell))
-        };
-        let ground = Ground::plain(&self.plane);
-        (open(from).zip(open(to)))
-            .is_some_and(|(from, to)| line_cost(ground, from, to, Traveller::Sight).is_some())
+        self.trace(from, to, Traveller::Sight).is_some()
+    }
+
+    /// What it costs a unit to walk straight from one tile to another, if it can.
+    pub(crate) fn line_cost(&self, from: TilePos, to: TilePos) -> Option<Cost> {
+        self.trace(from, to, Traveller::Unit).map(Cost)
+    }
+
+    fn trace(&self, from: TilePos, to: TilePos, traveller: Traveller) -> Option<u64> {
+        let plane = &*self.plane;
+        let open = |pos| plane.lattice.cell(pos).filter(|&cell| plane.is_open(cell));
+        line_cost(Ground::plain(plane), open(from)?, open(to)?, traveller)
     }
 }
 

@@ -101,6 +101,12 @@ impl PathQuery {
         self
     }
 
+    /// Searches under `rules`, in place of any given before.
+    pub fn with_rules(mut self, rules: Rules) -> Self {
+        self.rules = rules;
+        self
+    }
+
     /// Searches as if these tiles had these costs. See [`Rules::supposing`].
     pub fn supposing(mut self, tiles: impl IntoIterator<Item = (TilePos, TileCost)>) -> Self {
         self.rules = self.rules.supposing(tiles);

@@ -4,7 +4,7 @@
 //! is so still a cheapest tile path, and is cached, judged and walked like any other.
 
 use super::{
-    Ground, Waypoint,
+    Ground, Path, Waypoint,
     legs::{Leg, Run, cost_of, two_runs},
     line::{Traveller, line_cost},
 };
@@ -66,6 +66,25 @@ pub(super) fn smooth(ground: Ground, start: Cell, legs: &mut Vec<Leg>) -> Vec<Wa
         legs.extend(stretch.legs);
     }
     waypoints
+}
+
+/// Whether the lines of `path` past the tile at index `from` are still clear, and no dearer.
+/// They can brush tiles that the path does not enter.
+pub(super) fn lines_hold(ground: Ground, path: &Path, from: usize) -> bool {
+    let lattice = &ground.plane.lattice;
+    let holds = |a: Waypoint, b: Waypoint| {
+        let (start, end) = (lattice.cell(a.tile)?, lattice.cell(b.tile)?);
+        let runs = two_runs(
+            ground.plane.steps,
+            lattice.coords(end) - lattice.coords(start),
+        );
+        // One run of steps is its own line, and is judged step by step.
+        let is_one_run = runs.iter().any(|run| run.steps == 0);
+        Some(is_one_run || line_cost(ground, start, end, Traveller::Unit)? <= (b.cost - a.cost).0)
+    };
+    (path.waypoints().windows(2))
+        .filter(|line| line[1].index > from && line[1].index > line[0].index + 1)
+        .all(|line| holds(line[0], line[1]) == Some(true))
 }
 
 /// One line for two stretches, if it is clear and neither it nor its tiles cost more.

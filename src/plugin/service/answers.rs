@@ -14,7 +14,10 @@ use super::{
 };
 use crate::{
     grid::{Cost, Grid, GridVersion, STEP},
-    plugin::{ActivePath, FollowPath, GridState, PathFailed, PathFound, PathRequest, PathStatus},
+    plugin::{
+        ActivePath, FollowPath, GridState, Occupancy, PathFailed, PathFound, PathRequest,
+        PathStatus,
+    },
     route::{
         Goal, InWall, Path, PathError, PathQuery, PathResult, Verdict, is_intact, judge,
         still_fails,
@@ -32,6 +35,7 @@ type UnitData = (
 #[derive(SystemParam)]
 pub(in crate::plugin) struct Units<'w, 's> {
     units: Query<'w, 's, UnitData, Allow<Disabled>>,
+    occupancy: Res<'w, Occupancy>,
     commands: Commands<'w, 's>,
 }
 
@@ -54,6 +58,7 @@ impl Clerk<'_, '_, '_> {
         if active.is_some() || follows {
             query.in_wall = InWall::StepOut;
         }
+        query.rules = (self.units.occupancy).added_to(query.rules, self.roster.get(slot)?.entity);
         Some(query)
     }
 
@@ -267,12 +272,13 @@ impl Clerk<'_, '_, '_> {
 
 /// Whether the unit has nowhere left to go, whatever the grid does.
 fn has_ended(active: &ActivePath) -> bool {
-    active.is_finished() && !active.path.is_partial()
+    active.is_finished() && !active.path.is_partial() && !active.is_outdated
 }
 
 /// Lets a unit go on along the path that it has.
 fn resume(active: &mut ActivePath, status: &mut Mut<PathStatus>) {
     active.barred_from = active.path.tiles().len();
+    active.is_outdated = false;
     if **status == PathStatus::Waiting {
         **status = PathStatus::Walking;
     }

@@ -9,7 +9,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Desk, Slot, answers::announce};
+use super::{Desk, Revision, Revisions, Slot, answers::announce};
 use crate::{
     plugin::{ActivePath, PathRequest, PathStatus, removals::Removals},
     route::PathError,
@@ -22,13 +22,14 @@ type Requester = (
     Entity,
     &'static mut PathRequest,
     &'static mut PathStatus,
-    Option<&'static ActivePath>,
+    Option<&'static mut ActivePath>,
 );
 
 pub(in crate::plugin) fn take_requests(
     mut requests: Query<Requester, Allow<Disabled>>,
     mut removals: Removals<PathRequest>,
     mut desks: Query<(Entity, &mut Desk)>,
+    mut revisions: ResMut<Revisions>,
     mut enrolment: Local<Enrolment>,
     mut known_grids: Local<EntityHashSet>,
     mut commands: Commands,
@@ -91,6 +92,37 @@ pub(in crate::plugin) fn take_requests(
             None => {
                 enrolment.insert(entity, (grid, desk.roster.enrol(entity, &request)));
             }
+        }
+    }
+
+    for (entity, revision) in revisions.drain(..) {
+        let Ok((_, mut request, status, active)) = requests.get_mut(entity) else {
+            continue;
+        };
+        let goal = match revision {
+            Revision::Search => None,
+            Revision::Aim(goal) => Some(goal),
+            Revision::LoseTarget => {
+                if let Some(place) = enrolment.remove(&entity) {
+                    dismiss(&mut desks, place);
+                    let failure = Err(PathError::TargetLost);
+                    announce(&mut commands, entity, request.last_changed(), failure);
+                }
+                continue;
+            }
+        };
+        // A target that is found again has its pursuer enrolled again.
+        if goal.is_some()
+            && *status == PathStatus::Failed(PathError::TargetLost)
+            && let Ok((grid, mut desk)) = desks.get_mut(request.grid)
+        {
+            (enrolment.entry(entity))
+                .or_insert_with(|| (grid, desk.roster.enrol(entity, &request)));
+        }
+        if let Some(&(grid, slot)) = enrolment.get(&entity)
+            && let Ok((_, mut desk)) = desks.get_mut(grid)
+        {
+            desk.revise(slot, goal, &mut request, active);
         }
     }
 }

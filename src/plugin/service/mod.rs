@@ -8,6 +8,7 @@ mod intake;
 mod long;
 mod queue;
 mod review;
+mod revisions;
 mod roster;
 mod turns;
 mod zones;
@@ -21,9 +22,10 @@ use batch::Searchers;
 pub(super) use intake::take_requests;
 use long::{LongSearch, Party};
 pub(super) use review::judge_paths;
+pub(super) use revisions::{Revision, Revisions};
 use roster::{Roster, Slot, Ticket};
 
-use super::GridState;
+use super::{GridState, field::Allowance};
 use crate::grid::{Grid, GridVersion, InUse};
 
 /// How much work the plugin does each tick, over all grids. What does not fit waits for the next.
@@ -81,13 +83,13 @@ struct Schedule {
 }
 
 pub(super) fn serve_requests(
-    budget: Res<PathBudget>,
+    mut allowance: ResMut<Allowance>,
     mut grids: Query<(&mut GridState, &mut Desk)>,
     mut units: Units,
     mut searchers: Local<Searchers>,
     mut first: Local<usize>,
 ) {
-    let whole = u64::from(budget.nodes_per_tick);
+    let whole = allowance.left;
     let mut busy = Vec::new();
     for (mut state, mut desk) in &mut grids {
         desk.roster.tick += 1;
@@ -128,6 +130,7 @@ pub(super) fn serve_requests(
         clerk.roster.enqueue_deferred();
         clerk.state.stats.waiting = clerk.roster.waiting();
     }
+    allowance.left = left;
 }
 
 impl Schedule {

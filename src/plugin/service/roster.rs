@@ -122,6 +122,19 @@ impl Roster {
         }
     }
 
+    /// Notes that a unit's goal has moved. One that is queued keeps its place.
+    pub fn change_goal(&mut self, slot: Slot, goal: &Goal) {
+        let Some(unit) = self.get_mut(slot) else {
+            return;
+        };
+        let goal = key(goal);
+        let old_goal = core::mem::replace(&mut unit.goal, goal);
+        unit.unanswered = None;
+        if self.by_goal.remove(&(old_goal, slot)) {
+            self.by_goal.insert((goal, slot));
+        }
+    }
+
     pub fn dismiss(&mut self, slot: Slot) {
         self.end_wait(slot);
         self.unlist(slot);

@@ -156,20 +156,52 @@ impl FlowField {
     /// reached. It is never a step that `grid` forbids, even if the field is out of date, and it
     /// leads out of a wall.
     pub fn next(&self, grid: &Grid, pos: TilePos) -> Option<TilePos> {
+        self.step_among(grid, pos, |_| true).map(|(next, ..)| next)
+    }
+
+    /// Whether the field leads to `pos` and stops there: on a source, or on a refuge.
+    pub fn ends_at(&self, pos: TilePos) -> bool {
+        let visit = self.lattice.cell(pos).and_then(|cell| self.read(cell));
+        // An outdated field may still lead to a source that has been taken away.
+        visit.is_some_and(|visit| visit.via.way() == Way::Start)
+            && (self.threat.is_some() || self.sources.iter().any(|source| source.pos == pos))
+    }
+
+    /// The next tile, the step's cost and whether it is a link. If that tile is not free, it is
+    /// the best free neighbour that is nearer to a source.
+    pub(crate) fn step_among(
+        &self,
+        grid: &Grid,
+        pos: TilePos,
+        is_free: impl Fn(TilePos) -> bool,
+    ) -> Option<(TilePos, Cost, bool)> {
         let (ground, lattice) = (Ground::plain(&grid.plane), &self.lattice);
         let cell = lattice
             .cell(pos)
             .filter(|_| *lattice == grid.plane.lattice)?;
-        if !ground.is_open(cell) {
-            let through = |(near, step): (TilePos, Cost)| Some((self.distance(near)? + step, near));
-            return grid
-                .steps_from(pos)
-                .filter_map(through)
-                .min()
-                .map(|(_, near)| near);
+        let mut to_beat = Cost::MAX;
+        if ground.is_open(cell) {
+            let visit = self.read(cell)?;
+            let (next, cost) = onward(ground, visit)?;
+            if is_free(lattice.pos(next)) {
+                let is_link = matches!(visit.via.way(), Way::Link(_));
+                return Some((lattice.pos(next), Cost(cost), is_link));
+            }
+            // In the middle of an update, distances old and new could lead in a circle.
+            to_beat = (!self.update.is_under_way()).then_some(Cost(visit.cost))?;
         }
-        let (next, _) = onward(ground, self.read(cell)?)?;
-        Some(lattice.pos(next))
+        let through = |dir| {
+            let (near, step) = (
+                lattice.pos(lattice.step(cell, dir)),
+                Cost(ground.step(cell, dir)?),
+            );
+            let left = self
+                .distance(near)
+                .filter(|&left| left < to_beat && is_free(near))?;
+            Some((left + step, near, step))
+        };
+        let (_, near, step) = ground.moves(cell).filter_map(through).min()?;
+        Some((near, step, false))
     }
 
     /// The whole path from `pos` to its source, if the field [is current](Self::is_current).

@@ -1,0 +1,86 @@
+//! Where a follower's steps come from: its path, or a field.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::{ActivePath, FollowField, GridState, Step};
+use crate::{
+    grid::{Cost, Grid},
+    route::FlowField,
+};
+
+pub(super) struct Course<'a> {
+    pub grid: Entity,
+    pub state: &'a GridState,
+    pub lead: Lead<'a>,
+}
+
+pub(super) enum Lead<'a> {
+    Path(Mut<'a, ActivePath>),
+    Field(&'a FlowField, Mut<'a, FollowField>),
+}
+
+/// A step's part of a straight line between two waypoints.
+pub(super) struct Share {
+    /// Where it ends in the world.
+    pub point: Vec2,
+    pub cost: f32,
+}
+
+impl Course<'_> {
+    /// The tile that the unit is on, or is stepping onto.
+    pub fn tile(&self) -> TilePos {
+        match &self.lead {
+            Lead::Path(active) => active.tile(),
+            Lead::Field(_, follow) => follow.tile,
+        }
+    }
+
+    /// The next step onto a tile that `is_free`. A field offers any that leads nearer.
+    pub fn next_step(&self, is_free: impl Fn(TilePos) -> bool) -> Option<Step> {
+        let (field, from) = match &self.lead {
+            Lead::Path(active) => return active.next_step().filter(|step| is_free(step.to)),
+            Lead::Field(field, follow) => (field, follow.tile),
+        };
+        let (to, cost, is_link) = field.step_among(self.state.grid()?, from, is_free)?;
+        Some(Step {
+            from,
+            to,
+            cost,
+            is_link,
+        })
+    }
+
+    pub fn advance(&mut self, step: Step) {
+        match &mut self.lead {
+            Lead::Path(active) => _ = active.advance(),
+            Lead::Field(_, follow) => follow.tile = step.to,
+        }
+    }
+
+    /// The share of the step onto [`Self::tile`], if that is under a line which is still clear.
+    pub fn share(&self) -> Option<Share> {
+        let Lead::Path(active) = &self.lead else {
+            return None;
+        };
+        let waypoints = active.path.waypoints();
+        let after = waypoints.partition_point(|waypoint| waypoint.index < active.index);
+        let (from, to) = (waypoints.get(after.checked_sub(1)?)?, waypoints.get(after)?);
+        let (steps, cost) = ((to.index - from.index) as f32, to.cost - from.cost);
+        let now = (self.state.grid()?).line_cost(from.tile, to.tile)?;
+        let [start, end] = [from, to].map(|waypoint| self.state.unit_to_world(waypoint.tile));
+        (steps > 1.0 && now <= cost).then_some(Share {
+            point: start?.lerp(end?, (active.index - from.index) as f32 / steps),
+            cost: now.as_f32() / steps,
+        })
+    }
+
+    /// What `step` costs without the price of other units, which must not slow it.
+    pub fn bare_cost(&self, step: Step) -> Cost {
+        let on_grid = |grid: &Grid| {
+            let ways = grid.steps_from(step.from).filter(|way| way.0 == step.to);
+            ways.map(|way| way.1).min()
+        };
+        self.state.grid().and_then(on_grid).unwrap_or(step.cost)
+    }
+}
