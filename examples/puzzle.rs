@@ -3,7 +3,12 @@
 //! `puzzle 867254301` is the 8-puzzle, row by row with 0 for the blank. The 15-puzzle is 16 numbers
 //! with commas between. The goal has the tiles in order and the blank last.
 
-use std::{str::FromStr, task::Poll, time::Instant};
+use std::{
+    io::{self, Write},
+    str::FromStr,
+    task::Poll,
+    time::Instant,
+};
 
 use anyhow::{Context, Result, ensure};
 use bevy_tilepath::search::{Algorithm, Problem, SearchError, Solver, Strategy, Weight, solve};
@@ -163,18 +168,33 @@ const IDA_STAR: Algorithm = Algorithm::IdaStar {
 };
 
 fn main() -> Result<()> {
-    let Options { board, max_nodes } = Options::parse();
+    // A reader such as `head` may want only the first line.
+    let is_cut_off = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match report(Options::parse(), &mut io::stdout()) {
+        Err(error) if error.downcast_ref().is_some_and(is_cut_off) => Ok(()),
+        result => result,
+    }
+}
+
+fn report(Options { board, max_nodes }: Options, out: &mut impl Write) -> Result<()> {
     if board.is_solvable() {
-        println!("{} moves", solve(Puzzle::Conflicts, board, IDA_STAR)?.cost);
+        writeln!(
+            out,
+            "{} moves",
+            solve(Puzzle::Conflicts, board, IDA_STAR)?.cost
+        )?;
     } else {
-        println!("unsolvable");
+        writeln!(out, "unsolvable")?;
     }
 
     let doubled = Strategy {
         algorithm: Algorithm::AStar,
         weight: Weight::new(2.0)?,
     };
-    println!("\nalgorithm            moves   expanded   frontier        ms  guarantee");
+    writeln!(
+        out,
+        "\nalgorithm            moves   expanded   frontier        ms  guarantee"
+    )?;
     for (name, puzzle, strategy) in [
         ("A*", Puzzle::Manhattan, Algorithm::AStar.into()),
         ("A*, conflicts", Puzzle::Conflicts, Algorithm::AStar.into()),
@@ -194,12 +214,13 @@ fn main() -> Result<()> {
             Poll::Ready(Err(SearchError::NodeLimit(_))) | Poll::Pending => "gave up".into(),
         };
         let (counters, ms) = (solver.counters(), began.elapsed().as_secs_f64() * 1e3);
-        println!(
+        writeln!(
+            out,
             "{name:<16} {moves:>9} {:>10} {:>10} {ms:>9.2}  {}",
             counters.expanded,
             counters.largest_frontier,
             strategy.guarantee(Some(1.0)),
-        );
+        )?;
     }
     Ok(())
 }
