@@ -3,6 +3,8 @@
 use bevy::{math::Affine3A, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 
+use crate::grid::Lattice;
+
 /// One tilemap's place on its grid and in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
@@ -12,9 +14,36 @@ pub struct Placement {
     pub(super) pitch: TilemapGridSize,
     /// From the tilemap's plane, with the centre of its tile (0, 0) as origin, to the world.
     pub(super) to_world: Affine3A,
+    /// On every map type, a tile's centre is these times its coordinates on the lattice.
+    axes: Mat2,
+    lattice: Lattice,
 }
 
 impl Placement {
+    pub(super) fn new(
+        offset: UVec2,
+        size: TilemapSize,
+        map_type: TilemapType,
+        pitch: TilemapGridSize,
+        to_world: Affine3A,
+    ) -> Self {
+        let (unit, art) = (TilemapSize::new(1, 1), TilemapTileSize::new(1.0, 1.0));
+        let lattice = Lattice::new(unit, map_type);
+        let probes = [TilePos::new(1, 0), TilePos::new(0, 1)];
+        let [x, y] = probes
+            .map(|pos| pos.center_in_world(&unit, &pitch, &art, &map_type, &TilemapAnchor::None));
+        let [a, b] = probes.map(|pos| lattice.coords_of(pos).as_vec2());
+        Self {
+            offset,
+            size,
+            map_type,
+            pitch,
+            to_world,
+            axes: Mat2::from_cols(x, y) * Mat2::from_cols(a, b).inverse(),
+            lattice,
+        }
+    }
+
     /// The grid's positions that the tilemap covers, from `min` up to but not including `max`.
     pub fn area(&self) -> URect {
         URect::from_corners(self.offset, self.offset.saturating_add(self.size.into()))
@@ -27,18 +56,14 @@ impl Placement {
 
     /// Where in the world this tilemap puts the centre of one of the grid's positions.
     pub fn tile_to_world(&self, pos: TilePos) -> Vec3 {
-        let centre = |pos: TilePos| {
-            let (size, art) = (TilemapSize::new(1, 1), TilemapTileSize::new(1.0, 1.0));
-            pos.center_in_world(
-                &size,
-                &self.pitch,
-                &art,
-                &self.map_type,
-                &TilemapAnchor::None,
-            )
+        // Nothing lies beyond the longest grid, and the arithmetic must not overflow there.
+        let coords = |pos: UVec2| {
+            self.lattice
+                .coords_of(pos.min(UVec2::splat(1 << 24)).into())
         };
-        let local = centre(pos) - centre(self.offset.into());
-        self.to_world.transform_point3(local.extend(0.0))
+        let steps = coords(pos.into()) - coords(self.offset);
+        self.to_world
+            .transform_point3((self.axes * steps.as_vec2()).extend(0.0))
     }
 
     pub(super) fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {

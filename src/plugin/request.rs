@@ -55,7 +55,7 @@ impl PathRequest {
 }
 
 /// How soon a request is served when the budget is short. Each level is served eight times as often
-/// as the one below, and none starves. A unit whose path is broken goes up a level.
+/// as the one below, and none starves. A unit about to reach a break in its path goes up a level.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
 #[reflect(Default)]
 #[type_path = "bevy_tilepath"]

@@ -42,7 +42,7 @@ impl Match {
         let ground = Ground::new(rng);
         let mut floor = ground.model(rng, &[2, 5, 8, 12, 18, 35], topology(seed));
         (floor.links, floor.forbidden) = default();
-        let budget = pick(rng, &[3, 20, 60, 200, 1000, 32_768]);
+        let budget = pick(rng, &[3, 20, 60, 200, 1000, 16_384]);
         let mut game = Game::new(&floor).with_budget(budget);
         game.change(game.map, |nav: &mut NavGrid| {
             nav.landmarks = landmarks(rng);

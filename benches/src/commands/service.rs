@@ -35,7 +35,8 @@ pub fn run(options: &Options) -> Result<()> {
     cache_hit(&small, &mut rng);
     overhead(&small, &mut rng);
     idle(&large, &mut rng);
-    load(&large, &mut rng);
+    load(&large, 64, &mut rng);
+    load(&large, 1024, &mut rng);
     // Last, because a task pool cannot be taken away again.
     threads(&small, &mut rng)
 }
@@ -127,11 +128,20 @@ fn idle(map: &Map, rng: &mut Rng) {
     );
 }
 
-/// Every unit has a path across the map before the clock starts, and asks for another on arrival.
-fn load(map: &Map, rng: &mut Rng) {
+/// Each trip ends within `reach` tiles each way. Every unit has a path before the clock starts, and
+/// asks for another on arrival.
+fn load(map: &Map, reach: u32, rng: &mut Rng) {
     const TICKS: usize = 3600;
     let (mut stage, tiles) = (Stage::new(map, Moves::Eight), largest_region(map));
-    let (units, ..) = stage.route(trips(map, 5000, rng).into_iter());
+    let goal = |(x, y): Pos, rng: &mut Rng| loop {
+        let mut near = |at: u32| rng.u32(at.saturating_sub(reach)..(at + reach).min(map.width));
+        let goal = (near(x), near(y));
+        if map.is_open(goal) {
+            break goal;
+        }
+    };
+    let starts: Vec<_> = repeat_with(|| pick(&tiles, rng)).take(5000).collect();
+    let (units, ..) = stage.route(starts.into_iter().map(|from| (from, goal(from, rng))));
     for &unit in &units {
         stage
             .app
@@ -156,7 +166,7 @@ fn load(map: &Map, rng: &mut Rng) {
                 .get_mut::<PathRequest>()
                 .filter(|_| status == Some(PathStatus::Arrived))
             {
-                request.goal = tile(pick(&tiles, rng)).into();
+                request.goal = tile(goal((request.from.x, request.from.y), rng)).into();
             }
         }
     }
@@ -164,9 +174,9 @@ fn load(map: &Map, rng: &mut Rng) {
     let [median, p99, worst] =
         [TICKS / 2, TICKS * 99 / 100, TICKS - 1].map(|rank| table::millis(ticks[rank]));
     report(
-        "1024², 5,000 walking units, an edit each tick for 3,600 ticks",
+        &format!("1024², 5,000 units on trips of up to {reach} tiles each way, an edit each tick"),
         format!(
-            "median {median} ms, p99 {p99} ms, worst {worst} ms; longest wait for a path {longest_wait} ticks"
+            "median {median} ms, p99 {p99} ms, worst {worst} ms; longest wait for a path {longest_wait} of {TICKS} ticks"
         ),
     );
 }

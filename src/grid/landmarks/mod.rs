@@ -93,6 +93,7 @@ pub struct LandmarkStatus {
 struct Table {
     /// Set while searches may read the table, and new each time upkeep has written to it.
     edition: Option<Identity>,
+    /// False until it is built, and again once it is beyond repair.
     was_built: bool,
     slack: u16,
     /// Cells at which a step may break the table.
@@ -252,23 +253,33 @@ impl Landmarks {
                 }
             }
         }
-        // A table so broken is no quicker to repair than to build, and its list must not grow.
+        // Past this a table is no quicker to repair than to build, and no list may grow for ever.
+        // One in use keeps its values meanwhile, as a paused search may be reading them.
+        let is_overrun = |cells: &Vec<Cell>| cells.len() > most_broken;
+        let dropped = self
+            .build
+            .take_if(|build| is_overrun(&build.eased))
+            .map(|build| build.table);
         for (index, table) in self.tables.iter_mut().enumerate() {
-            if table.broken.len() > most_broken {
-                *table = Table::default();
+            if is_overrun(&table.broken) || dropped == Some(index) {
                 self.repair.take_if(|spread| spread.table == index);
+                *table = Table {
+                    edition: table.edition,
+                    slack: u16::MAX,
+                    ..Table::default()
+                };
             }
-        }
-        if let Some(dropped) = self.build.take_if(|build| build.eased.len() > most_broken) {
-            self.tables[dropped.table] = Table::default();
-            self.repair.take_if(|spread| spread.table == dropped.table);
         }
     }
 }
 
 impl Table {
+    fn needs_repair(&self) -> bool {
+        self.slack > 0 && self.was_built
+    }
+
     fn add_slack(&mut self, cell: Cell, slack: u16) {
-        if slack > 0 {
+        if slack > 0 && self.was_built {
             self.slack = self.slack.saturating_add(slack);
             self.broken.push(cell);
         }

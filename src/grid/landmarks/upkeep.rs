@@ -16,9 +16,17 @@ impl Landmarks {
         status.ready < status.planned || status.weakened > 0
     }
 
-    /// Whether some table has yet to be built for the first time.
+    /// Whether some table has yet to be built, or is beyond repair.
     pub fn is_building(&self) -> bool {
         self.tables.iter().any(|table| !table.was_built)
+    }
+
+    /// Whether some work can go no further under [`InUse::Leave`].
+    pub fn waits_to_take_a_table(&self) -> bool {
+        let has_slack = self.tables.iter().any(Table::needs_repair);
+        let is_in_the_way =
+            |build: &Build| build.is_drafted() && self.tables[build.table].edition.is_some();
+        (has_slack && self.repair.is_none()) || self.build.as_deref().is_some_and(is_in_the_way)
     }
 
     /// Repairs tables for up to `nodes` of work, and returns how much that was.
@@ -45,9 +53,9 @@ impl Landmarks {
                 .tables
                 .iter_mut()
                 .enumerate()
-                .filter(|(_, table)| table.slack > 0);
+                .filter(|(_, table)| table.needs_repair());
             self.repair = tables
-                .max_by_key(|(_, table)| table.slack)
+                .max_by_key(|&(index, ref table)| urgency(index, table))
                 .map(|(index, table)| {
                     (table.edition, table.slack) = (None, 0);
                     let mut ends = Vec::new();
@@ -165,4 +173,10 @@ impl Landmarks {
             }
         }
     }
+}
+
+/// When edits come too fast to repair every table, a few that are nearly exact bound far more than
+/// many that are slack. The first tables, whose landmarks are the most remote, are those few.
+fn urgency(index: usize, table: &Table) -> u64 {
+    (u64::from(table.slack) << 32) / (index as u64).saturating_sub(2).max(1).pow(3)
 }

@@ -106,12 +106,7 @@ impl Tilemaps<'_, '_> {
             anchor.as_offset(&size.max(UVec2::ONE).into(), &pitch, &art, &map_type)
         });
         let to_world = world_affine(map, |entity| self.nodes.get(entity).ok());
-        Placement {
-            offset: feed.offset,
-            size: size.into(),
-            map_type,
-            pitch,
-            to_world: to_world * Affine3A::from_translation(origin.extend(0.0)),
-        }
+        let to_world = to_world * Affine3A::from_translation(origin.extend(0.0));
+        Placement::new(feed.offset, size.into(), map_type, pitch, to_world)
     }
 }

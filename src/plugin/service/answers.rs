@@ -9,7 +9,7 @@ use bevy::{
 use super::{
     Slot, Ticket,
     queue::Lane,
-    roster::{Roster, Unit},
+    roster::Roster,
     zones::{EVERYWHERE, around},
 };
 use crate::{
@@ -34,7 +34,7 @@ type UnitData = (
 /// The components of the units with requests.
 #[derive(SystemParam)]
 pub(in crate::plugin) struct Units<'w, 's> {
-    units: Query<'w, 's, UnitData, Allow<Disabled>>,
+    pub(super) units: Query<'w, 's, UnitData, Allow<Disabled>>,
     occupancy: Res<'w, Occupancy>,
     commands: Commands<'w, 's>,
 }
@@ -60,51 +60,6 @@ impl Clerk<'_, '_, '_> {
         }
         query.rules = (self.units.occupancy).added_to(query.rules, self.roster.get(slot)?.entity);
         Some(query)
-    }
-
-    /// Judges a unit's path or failure, and queues it for a search if that is in doubt.
-    pub fn review(&mut self, slot: Slot) -> Option<()> {
-        let (query, grid) = (self.query(slot)?, self.state.grid.as_ref()?);
-        let &Unit {
-            entity,
-            priority,
-            judged,
-            ..
-        } = self.roster.get(slot)?;
-        let (_, mut status, active, _) = self.units.units.get_mut(entity).ok()?;
-        self.state.stats.judged += 1;
-        let lane = match (active, *status) {
-            (Some(active), _) if has_ended(&active) => {
-                self.roster.unlist(slot);
-                None
-            }
-            (Some(mut active), _) => {
-                match judge(grid, &query, &active.path, active.index, judged) {
-                    Verdict::Sound => {
-                        active
-                            .bypass_change_detection()
-                            .path
-                            .restamp(grid.version());
-                        None
-                    }
-                    Verdict::Doubtful => Some(Lane::Shortcut),
-                    Verdict::Blocked(index) => {
-                        active.barred_from = active.barred_from.min(index);
-                        status.set_if_neq(PathStatus::Waiting);
-                        Some(Lane::urgent(priority))
-                    }
-                }
-            }
-            (None, PathStatus::Failed(error)) => {
-                (!still_fails(grid, &query, error, judged)).then_some(Lane::of(priority))
-            }
-            (None, _) => None,
-        };
-        match lane {
-            Some(lane) => self.roster.enqueue(slot, lane),
-            None => self.roster.get_mut(slot)?.judged = grid.version(),
-        }
-        Some(())
     }
 
     /// Lists a unit again, after the grid has been made anew.
@@ -271,7 +226,7 @@ impl Clerk<'_, '_, '_> {
 }
 
 /// Whether the unit has nowhere left to go, whatever the grid does.
-fn has_ended(active: &ActivePath) -> bool {
+pub(super) fn has_ended(active: &ActivePath) -> bool {
     active.is_finished() && !active.path.is_partial() && !active.is_outdated
 }
 

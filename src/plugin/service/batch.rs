@@ -78,7 +78,7 @@ impl Searchers {
     pub(super) fn run(
         &mut self,
         grid: &Grid,
-        queries: &[PathQuery],
+        queries: &[&PathQuery],
         budget: u64,
         expected: u64,
     ) -> Vec<Option<Progress>> {
@@ -126,7 +126,7 @@ struct Tally {
 
 struct Batch<'a> {
     grid: &'a Grid,
-    queries: &'a [PathQuery],
+    queries: &'a [&'a PathQuery],
     budget: u64,
     next: AtomicUsize,
     tallies: Vec<Tally>,

@@ -3,23 +3,16 @@
 use std::collections::VecDeque;
 
 use super::{
-    Ticket,
+    Party, Ticket,
     answers::Clerk,
     batch::{Progress, Searchers, advance},
     queue::Lane,
-    turns::handling,
+    turns::{Pace, handling, span},
 };
 use crate::{
     grid::{Editions, Grid, GridVersion},
     route::{CrowdSearch, PathQuery},
 };
-
-/// Units that share a long search.
-pub(super) struct Party {
-    pub tickets: Vec<Ticket>,
-    /// Whether they share only their goal, rather than their whole query.
-    pub is_crowd: bool,
-}
 
 pub(super) struct LongSearch {
     tickets: VecDeque<Ticket>,
@@ -92,7 +85,15 @@ impl LongSearch {
                 kind: Kind::Crowd(Box::new(crowd)),
             });
         }
-        let mut searcher = searchers.take();
+        if let Some(result) = clerk.state.cache.get(grid, query) {
+            let version = grid.version();
+            for ticket in tickets {
+                clerk.answer(ticket, Some(&result), version);
+            }
+            return None;
+        }
+        let tickets = clerk.set_aside(tickets.into_iter());
+        let (grid, mut searcher) = (clerk.state.grid.as_ref()?, searchers.take());
         searcher.start(grid, query);
         Some(Self::single(
             grid,
@@ -108,6 +109,7 @@ impl LongSearch {
         mut self,
         clerk: &mut Clerk,
         searchers: &mut Searchers,
+        pace: &mut Pace,
         budget: &mut u64,
     ) -> Option<Self> {
         while self
@@ -162,6 +164,7 @@ impl LongSearch {
                 match &single.progress {
                     Progress::Finished(finished) if finished.work <= paid => {
                         *budget = paid - finished.work;
+                        pace.note(span(grid, &single.query), finished.work);
                         clerk.conclude(&single.query, finished, self.tickets, self.version, budget);
                         None
                     }

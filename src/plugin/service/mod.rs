@@ -6,24 +6,27 @@ mod answers;
 mod batch;
 mod intake;
 mod long;
+mod parked;
 mod queue;
 mod review;
 mod revisions;
 mod roster;
 mod turns;
+mod upkeep;
 mod zones;
-
-use std::collections::VecDeque;
 
 use bevy::prelude::*;
 
 use answers::{Clerk, Units};
 use batch::Searchers;
 pub(super) use intake::take_requests;
-use long::{LongSearch, Party};
+use long::LongSearch;
+use parked::{Parked, Party};
 pub(super) use review::judge_paths;
 pub(super) use revisions::{Revision, Revisions};
 use roster::{Roster, Slot, Ticket};
+use turns::Pace;
+use upkeep::Upkeep;
 
 use super::{GridState, field::Allowance};
 use crate::grid::{Grid, GridVersion, InUse};
@@ -38,7 +41,7 @@ use crate::grid::{Grid, GridVersion, InUse};
     serde(default, deny_unknown_fields)
 )]
 pub struct PathBudget {
-    /// Node expansions, or other work of the same size. The default is 32,768; 0 pauses the service.
+    /// Node expansions, or other work of the same size. The default is 16,384; 0 pauses the service.
     pub nodes_per_tick: u32,
 }
 
@@ -54,7 +57,7 @@ impl PathBudget {
 
 impl Default for PathBudget {
     fn default() -> Self {
-        Self::new(32_768)
+        Self::new(16_384)
     }
 }
 
@@ -70,16 +73,11 @@ pub(super) struct Desk {
 #[derive(Default)]
 struct Schedule {
     long: Option<LongSearch>,
-    /// Searches too long for a tick, waiting for the one that is under way.
-    parked: VecDeque<Party>,
+    parked: Parked,
     /// What the queue was given on this tick.
     queue_share: u64,
-    /// Work that repairing landmarks, and replacing worn ones, have earned and not yet done.
-    repair_credit: u64,
-    refresh_credit: u64,
-    /// Running means of the work and the span of searches.
-    mean_work: u64,
-    mean_span: u64,
+    upkeep: Upkeep,
+    pace: Pace,
 }
 
 pub(super) fn serve_requests(
@@ -141,6 +139,7 @@ impl Schedule {
         let is_busy = clerk.roster.waiting() > 0;
         let most_upkeep = if is_busy { half(share, clerk) } else { share };
         let mut upkeep = self.keep_up(clerk.state, most_upkeep);
+        self.unpark(clerk, searchers);
 
         // A long search leaves half to the queue.
         let left = share - upkeep;
@@ -149,14 +148,9 @@ impl Schedule {
         } else {
             0
         };
-        let (mut budget, was_long) = (left - reserved, self.long.is_some());
+        let mut budget = left - reserved;
         self.go_on(clerk, searchers, &mut budget);
         budget += reserved;
-        if was_long && self.long.is_none() {
-            let spent = self.keep_up(clerk.state, (most_upkeep - upkeep).min(budget / 2));
-            (upkeep, budget) = (upkeep + spent, budget - spent);
-        }
-        self.unpark(clerk, searchers);
         self.queue_share = budget;
         loop {
             self.serve_queue(clerk, searchers, &mut budget);
@@ -166,13 +160,12 @@ impl Schedule {
             }
             self.go_on(clerk, searchers, &mut budget);
         }
-        let searched = share - budget - upkeep;
-        // Upkeep is paid for by the searches that it speeds up, and by a trickle when idle.
-        let earn = |credit: &mut u64, work: u64| {
-            *credit = (*credit + work + share.div_ceil(64)).min(8 * share)
-        };
-        earn(&mut self.repair_credit, searched);
-        earn(&mut self.refresh_credit, searched / 8);
+        let searched = left - budget;
+        if let Some(grid) = &clerk.state.grid {
+            self.upkeep
+                .earn(grid, share, searched, self.tables_in_use());
+        }
+        upkeep += self.keep_up(clerk.state, budget);
         clerk.state.stats.search_work += searched;
         clerk.state.stats.upkeep_work += upkeep;
         searched + upkeep
@@ -182,46 +175,35 @@ impl Schedule {
         self.long = self
             .long
             .take()
-            .and_then(|long| long.go_on(clerk, searchers, budget));
+            .and_then(|long| long.go_on(clerk, searchers, &mut self.pace, budget));
     }
 
     fn unpark(&mut self, clerk: &mut Clerk, searchers: &mut Searchers) {
-        while self.long.is_none()
-            && let Some(party) = self.parked.pop_front()
+        while self.may_begin_long()
+            && let Some(party) = self.parked.pop()
         {
             self.long = LongSearch::begin(party, clerk, searchers);
         }
     }
 
-    fn keep_up(&mut self, state: &mut GridState, most: u64) -> u64 {
-        let Some(grid) = &mut state.grid else {
-            return 0;
-        };
-        // A long search reads the tables that were in use when it began.
-        let in_use = if self.long.is_some() {
+    fn may_begin_long(&self) -> bool {
+        self.long.is_none() && !self.upkeep.is_owed()
+    }
+
+    /// A long search reads the tables that were in use when it began.
+    fn tables_in_use(&self) -> InUse {
+        if self.long.is_some() {
             InUse::Leave
         } else {
             InUse::Take
-        };
-        let repaired = grid.repair_landmarks((most - most / 4).min(self.repair_credit), in_use);
-        self.repair_credit -= repaired;
-        let credit = if grid.landmarks.is_building() {
-            most
-        } else {
-            self.refresh_credit
-        };
-        let built = grid.build_landmarks((most - repaired).min(credit), in_use);
-        self.refresh_credit = self.refresh_credit.saturating_sub(built);
-        repaired + built
+        }
     }
 
-    fn note_search(&mut self, span: u64, work: u64) {
-        self.mean_work = self.mean_work - self.mean_work / 16 + work;
-        self.mean_span = self.mean_span - self.mean_span / 16 + span;
-    }
-
-    /// The work that a search is expected to do for each step between its ends.
-    fn work_a_step(&self) -> u64 {
-        (self.mean_work + 256).div_ceil(self.mean_span + 16)
+    fn keep_up(&mut self, state: &mut GridState, most: u64) -> u64 {
+        let in_use = self.tables_in_use();
+        state
+            .grid
+            .as_mut()
+            .map_or(0, |grid| self.upkeep.run(grid, most, in_use))
     }
 }

@@ -4,14 +4,18 @@ use bevy::{math::URect, prelude::*};
 
 use super::{
     Desk, Slot,
-    answers::{Clerk, Units},
+    answers::{Clerk, Units, has_ended},
     queue::Lane,
     zones::Slots,
 };
 use crate::{
     grid::{Effect, GridVersion},
-    plugin::GridState,
+    plugin::{GridState, PathStatus},
+    route::{Verdict, judge, still_fails},
 };
+
+/// A unit whose path is broken within this many steps will soon have to stand, so it goes first.
+const NEAR_BREAK: usize = 32;
 
 /// Paths that pass an edit are judged now, so that none offers a forbidden step. Those that an
 /// edit could only better wait their turn on the budget.
@@ -60,7 +64,7 @@ pub(in crate::plugin) fn judge_paths(
                 clerk.relist(slot);
             }
             clerk.catch_up(slot, before);
-            clerk.review(slot);
+            clerk.review(slot, before);
             watching.remove(slot);
         }
         for slot in watching.iter() {
@@ -71,6 +75,64 @@ pub(in crate::plugin) fn judge_paths(
 }
 
 impl Clerk<'_, '_, '_> {
+    /// Judges a unit's path or failure, and queues it for a search if that is in doubt.
+    ///
+    /// A unit that is already waiting has its older edits judged when its turn comes, so only those
+    /// since `latest` are looked at now.
+    pub fn review(&mut self, slot: Slot, latest: Option<GridVersion>) -> Option<()> {
+        let (query, grid) = (self.query(slot)?, self.state.grid.as_ref()?);
+        let unit = self.roster.get(slot)?;
+        let (priority, is_waiting) = (unit.priority, unit.wait.is_some());
+        let since = latest.filter(|_| is_waiting).unwrap_or(unit.judged);
+        let is_whole = since == unit.judged;
+        let (_, mut status, active, _) = self.units.units.get_mut(unit.entity).ok()?;
+        self.state.stats.judged += 1;
+        let lane = match (active, *status) {
+            (Some(active), _) if has_ended(&active) => {
+                self.roster.unlist(slot);
+                None
+            }
+            (Some(mut active), _) => match judge(grid, &query, &active.path, active.index, since) {
+                Verdict::Sound if is_whole => {
+                    active
+                        .bypass_change_detection()
+                        .path
+                        .restamp(grid.version());
+                    None
+                }
+                Verdict::Sound => None,
+                Verdict::Doubtful => Some(Lane::Shortcut),
+                Verdict::Blocked(index) => {
+                    active.barred_from = active.barred_from.min(index);
+                    status.set_if_neq(PathStatus::Waiting);
+                    let is_near = index - active.index <= NEAR_BREAK;
+                    Some(if is_near {
+                        Lane::urgent(priority)
+                    } else {
+                        Lane::of(priority)
+                    })
+                }
+            },
+            (None, PathStatus::Failed(error)) => {
+                (!still_fails(grid, &query, error, since)).then_some(Lane::of(priority))
+            }
+            (None, _) => None,
+        };
+        match lane {
+            Some(lane) => self.roster.enqueue(slot, lane),
+            None if is_whole => self.roster.get_mut(slot)?.judged = grid.version(),
+            None => {}
+        }
+        Some(())
+    }
+
+    /// The work, in nodes, of judging a unit against every edit that it has not been judged on.
+    pub fn review_work(&self, slot: Slot) -> u64 {
+        let unit = self.roster.get(slot).zip(self.state.grid.as_ref());
+        let changes = unit.and_then(|(unit, grid)| grid.history.since(unit.judged));
+        24 + changes.map_or(0, Iterator::count) as u64
+    }
+
     /// A unit that waits for nothing was passed over by every earlier edit, so those need no judging.
     fn catch_up(&mut self, slot: Slot, before: Option<GridVersion>) {
         if let Some((unit, before)) = self

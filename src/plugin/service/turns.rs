@@ -4,10 +4,10 @@ use bevy::platform::collections::HashMap;
 use smallvec::SmallVec;
 
 use super::{
-    Schedule, Slot, Ticket,
+    Party, Schedule, Slot, Ticket,
     answers::Clerk,
     batch::{Finished, Progress, Searchers},
-    long::{LongSearch, Party},
+    long::LongSearch,
     queue::{Lane, Turn},
 };
 use crate::{
@@ -17,8 +17,8 @@ use crate::{
 
 /// Fewer units than this never share a backward search.
 const SMALLEST_CROWD: usize = 8;
-/// The work, in nodes, of judging one unit.
-const REVIEW: u64 = 24;
+/// Work grows faster than distance, so trips of up to this many steps are quicker than they look.
+const ALWAYS_TRIED: u64 = 32;
 
 /// The work, in nodes, of handing one unit `result`.
 pub(super) fn handling(result: Option<&PathResult>) -> u64 {
@@ -28,22 +28,64 @@ pub(super) fn handling(result: Option<&PathResult>) -> u64 {
     24 + steps as u64 / 16
 }
 
-/// The distinct queries that need a search, in order, with the turns of those who ask each.
+/// The distinct queries that need a search, in order.
 #[derive(Default)]
 struct Jobs {
-    queries: Vec<PathQuery>,
-    turns: Vec<SmallVec<[Turn; 1]>>,
+    jobs: Vec<Job>,
     by_query: HashMap<PathQuery, usize>,
+    /// The work expected of those that are to be tried.
     expected: u64,
 }
 
+struct Job {
+    query: PathQuery,
+    /// The turns of those who ask it, and the lane of the first.
+    turns: SmallVec<[Turn; 1]>,
+    lane: Lane,
+    span: u64,
+    /// False if it looks too long for this tick, and cannot go on into the next.
+    is_tried: bool,
+}
+
+impl Job {
+    fn tickets(&self) -> impl Iterator<Item = Ticket> {
+        self.turns.iter().map(|turn| turn.ticket)
+    }
+
+    fn party(&self) -> Party {
+        Party {
+            tickets: self.tickets().collect(),
+            is_crowd: false,
+        }
+    }
+}
+
 /// Roughly how many steps `query` is.
-fn span(grid: &Grid, query: &PathQuery) -> u64 {
+pub(super) fn span(grid: &Grid, query: &PathQuery) -> u64 {
     let goal = query.goal.tiles().first();
     u64::from(
         goal.and_then(|&goal| grid.distance(query.from, goal))
             .unwrap_or(0),
     ) + 1
+}
+
+/// Running means of the work and the span of a grid's searches.
+#[derive(Default)]
+pub(super) struct Pace {
+    work: u64,
+    span: u64,
+}
+
+impl Pace {
+    pub fn note(&mut self, span: u64, work: u64) {
+        self.work = self.work - self.work / 16 + work;
+        self.span = self.span - self.span / 16 + span;
+    }
+
+    /// The work that a search is expected to do for each step between its ends.
+    fn work_a_step(&self) -> u64 {
+        (self.work + 256).div_ceil(self.span + 16)
+    }
 }
 
 impl Schedule {
@@ -57,7 +99,7 @@ impl Schedule {
         while *budget > 0 && clerk.roster.has_queue() {
             let jobs = self.gather(clerk, budget);
             self.search(jobs, clerk, searchers, budget);
-            if self.long.is_none() && !self.parked.is_empty() {
+            if self.may_begin_long() && !self.parked.is_empty() {
                 return;
             }
         }
@@ -71,27 +113,36 @@ impl Schedule {
         {
             let slot = turn.ticket.slot;
             // Later turns must leave something for the searches that came before them.
-            let least = u64::from(!jobs.queries.is_empty());
+            let least = u64::from(jobs.expected > 0);
             let query = clerk.query(slot).filter(|_| lane != Lane::Review);
             let Some((query, grid)) = query.zip(clerk.state.grid.as_ref()) else {
                 clerk.roster.end_wait(slot);
-                clerk.review(slot);
-                *budget = budget.saturating_sub(REVIEW).max(least);
+                *budget = budget.saturating_sub(clerk.review_work(slot)).max(least);
+                clerk.review(slot, None);
                 continue;
             };
             let (version, span) = (grid.version(), span(grid, &query));
             if let Some(&job) = jobs.by_query.get(&query) {
-                jobs.turns[job].push(turn);
+                jobs.jobs[job].turns.push(turn);
                 jobs.expected += handling(None);
             } else if let Some(result) = clerk.state.cache.get(grid, &query) {
                 *budget = budget.saturating_sub(handling(Some(&result))).max(least);
                 clerk.state.remember(&query);
                 clerk.answer(turn.ticket, Some(&result), version);
-            } else if !self.join_crowd(slot, &query, clerk) {
-                jobs.expected += span * self.work_a_step();
-                jobs.by_query.insert(query.clone(), jobs.queries.len());
-                jobs.queries.push(query);
-                jobs.turns.push([turn].into());
+            } else if !self.join_crowd(slot, lane, &query, clerk) {
+                let expected = span * self.pace.work_a_step();
+                let is_tried = span <= ALWAYS_TRIED
+                    || expected <= self.queue_share
+                    || self.has_room_for_long();
+                jobs.expected += if is_tried { expected } else { handling(None) };
+                jobs.by_query.insert(query.clone(), jobs.jobs.len());
+                jobs.jobs.push(Job {
+                    query,
+                    turns: [turn].into(),
+                    lane,
+                    span,
+                    is_tried,
+                });
             }
         }
         jobs
@@ -104,37 +155,27 @@ impl Schedule {
         searchers: &mut Searchers,
         budget: &mut u64,
     ) {
-        let Some(grid) = clerk
-            .state
-            .grid
-            .as_ref()
-            .filter(|_| !jobs.queries.is_empty())
-        else {
+        let Some(grid) = clerk.state.grid.as_ref() else {
             return;
         };
+        let (tried, untried): (Vec<_>, Vec<_>) =
+            jobs.jobs.into_iter().partition(|job| job.is_tried);
+        let queries: Vec<_> = tried.iter().map(|job| &job.query).collect();
         let version = grid.version();
-        let progress = searchers.run(grid, &jobs.queries, *budget, jobs.expected);
-        for ((query, turns), progress) in jobs.queries.into_iter().zip(jobs.turns).zip(progress) {
-            let tickets = turns.iter().map(|turn| turn.ticket);
+        let progress = searchers.run(grid, &queries, *budget, jobs.expected);
+        for (job, progress) in tried.into_iter().zip(progress) {
             let is_turn = *budget > 0;
             match progress {
                 Some(Progress::Finished(finished)) if is_turn && finished.work <= *budget => {
                     *budget -= finished.work;
-                    self.note_search(
-                        clerk
-                            .state
-                            .grid
-                            .as_ref()
-                            .map_or(1, |grid| span(grid, &query)),
-                        finished.work,
-                    );
-                    clerk.conclude(&query, &finished, tickets, version, budget);
+                    self.pace.note(job.span, finished.work);
+                    clerk.conclude(&job.query, &finished, job.tickets(), version, budget);
                 }
-                Some(progress) if is_turn && self.long.is_none() && self.parked.is_empty() => {
-                    let (tickets, paid) = (clerk.set_aside(tickets), core::mem::take(budget));
+                Some(progress) if is_turn && self.has_room_for_long() => {
+                    let (tickets, paid) = (clerk.set_aside(job.tickets()), core::mem::take(budget));
                     let grid = clerk.state.grid.as_ref();
-                    self.long =
-                        grid.map(|grid| LongSearch::single(grid, tickets, query, progress, paid));
+                    self.long = grid
+                        .map(|grid| LongSearch::single(grid, tickets, job.query, progress, paid));
                 }
                 progress => {
                     if let Some(Progress::Paused(searcher)) = progress {
@@ -142,13 +183,9 @@ impl Schedule {
                     }
                     // One that could not finish on half of all there was must wait for a long search.
                     if is_turn && *budget >= self.queue_share / 2 {
-                        let tickets = clerk.set_aside(tickets);
-                        self.parked.push_back(Party {
-                            tickets,
-                            is_crowd: false,
-                        });
+                        self.parked.push(job.lane, job.party());
                     } else {
-                        turns
+                        job.turns
                             .into_iter()
                             .for_each(|turn| clerk.roster.put_back(turn));
                     }
@@ -156,11 +193,19 @@ impl Schedule {
                 }
             }
         }
+        for job in untried {
+            *budget = budget.saturating_sub(handling(None));
+            self.parked.push(job.lane, job.party());
+        }
+    }
+
+    fn has_room_for_long(&self) -> bool {
+        self.may_begin_long() && self.parked.is_empty()
     }
 
     /// Parks everyone queued for the goal of `query` as one crowd, if one backward search should
     /// be quicker than all of theirs. Returns whether the unit in `slot` went with them.
-    fn join_crowd(&mut self, slot: Slot, query: &PathQuery, clerk: &mut Clerk) -> bool {
+    fn join_crowd(&mut self, slot: Slot, lane: Lane, query: &PathQuery, clerk: &mut Clerk) -> bool {
         let fellows = clerk.roster.take_fellows(slot, SMALLEST_CROWD);
         let Some((fellows, grid)) = fellows.zip(clerk.state.grid.as_ref()) else {
             return false;
@@ -177,7 +222,7 @@ impl Schedule {
         }
         trips.sort_unstable();
         trips.dedup();
-        let apart = trips.iter().map(|trip| trip.0).sum::<u64>() * self.work_a_step();
+        let apart = trips.iter().map(|trip| trip.0).sum::<u64>() * self.pace.work_a_step();
         let longest = trips.last().map_or(0, |trip| trip.0);
         let together = (grid.plane.open_count() as u64).min(4 * longest * longest);
         if trips.len() < SMALLEST_CROWD || apart < together {
@@ -187,16 +232,19 @@ impl Schedule {
             .iter()
             .filter_map(|&member| clerk.roster.begin_search(member))
             .collect();
-        self.parked.push_back(Party {
-            tickets,
-            is_crowd: true,
-        });
+        self.parked.push(
+            lane,
+            Party {
+                tickets,
+                is_crowd: true,
+            },
+        );
         members.contains(&slot)
     }
 }
 
 impl Clerk<'_, '_, '_> {
-    fn set_aside(&mut self, tickets: impl Iterator<Item = Ticket>) -> Vec<Ticket> {
+    pub(super) fn set_aside(&mut self, tickets: impl Iterator<Item = Ticket>) -> Vec<Ticket> {
         let moved = |ticket: Ticket| {
             self.roster.holder(ticket)?;
             self.roster.begin_search(ticket.slot)
