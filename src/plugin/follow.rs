@@ -155,11 +155,17 @@ pub(super) fn follow_paths(
     for (entity, follow, mut stride, mut transform, request, on_field, parent, is_occupant) in
         &mut followers
     {
+        // NaN fails the comparison inside `max`, and gives 0.
+        let allowance = (follow.speed * time.delta_secs()).max(0.0);
+        // On most ticks a unit is mid-step, and reading its path would be a cache miss for nothing.
+        let needs = |active: &Mut<ActivePath>| match stride.0 {
+            _ if active.is_changed() => true,
+            Some(leg) => leg.left <= allowance,
+            None => !active.is_finished(),
+        };
         let lead = match (request, on_field) {
             (Some((request, active)), _) => active
-                .filter(|active| {
-                    !stride.is_at_rest() || !active.is_finished() || active.is_changed()
-                })
+                .filter(needs)
                 .map(|active| (request.grid, Lead::Path(active))),
             (None, Some(follow)) => (fields.get(follow.field).ok())
                 .map(|(nav, field)| (nav.grid, Lead::Field(field, follow))),
@@ -181,8 +187,7 @@ pub(super) fn follow_paths(
             entity,
             leg: stride.0,
             position: world.truncate(),
-            // NaN fails the comparison inside `max`, and gives 0.
-            allowance: (follow.speed * time.delta_secs()).max(0.0),
+            allowance,
             occupancy: is_occupant.then(|| &mut *occupancy),
         };
         match course {

@@ -39,7 +39,7 @@ struct Jobs {
 
 struct Job {
     query: PathQuery,
-    /// The turns of those who ask it, and the lane of the first.
+    /// The turns of those who ask it, and the lane to park it in.
     turns: SmallVec<[Turn; 1]>,
     lane: Lane,
     span: u64,
@@ -121,6 +121,9 @@ impl Schedule {
                 clerk.review(slot, None);
                 continue;
             };
+            // Among long searches, a broken path is no more urgent than no path at all.
+            let unit = clerk.roster.get(slot).filter(|_| lane != Lane::Shortcut);
+            let lane = unit.map_or(lane, |unit| Lane::of(unit.priority));
             let (version, span) = (grid.version(), span(grid, &query));
             if let Some(&job) = jobs.by_query.get(&query) {
                 jobs.jobs[job].turns.push(turn);
