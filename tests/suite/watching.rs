@@ -17,6 +17,17 @@ use bevy_tilepath::{
 
 use crate::support::{random::*, *};
 
+/// With no GPU, Bevy 0.19 needs its `SyncWorldPlugin` added. Bevy 0.20 neither needs nor exports
+/// it here, so there the glob hides nothing and the stand-in is used.
+#[allow(unused, non_snake_case)]
+fn sync_world(app: &mut App) {
+    fn SyncWorldPlugin(_: &mut App) {}
+    {
+        use bevy::render::sync_world::*;
+        app.add_plugins(SyncWorldPlugin);
+    }
+}
+
 fn game_with(model: &Model, add_plugins: impl FnOnce(&mut App) -> &mut App) -> Game {
     let no_gpu = RenderPlugin {
         render_creation: WgpuSettings {
@@ -31,12 +42,8 @@ fn game_with(model: &Model, add_plugins: impl FnOnce(&mut App) -> &mut App) -> G
         .disable::<WinitPlugin>()
         .disable::<LogPlugin>();
     let mut app = App::new();
-    app.add_plugins((
-        bevy,
-        bevy::render::sync_world::SyncWorldPlugin,
-        TilePathPlugin::default(),
-    ))
-    .insert_resource(TimeUpdateStrategy::ManualDuration(Game::TICK));
+    app.add_plugins((bevy, sync_world, TilePathPlugin::default()))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(Game::TICK));
     add_plugins(&mut app).finish();
     app.cleanup();
     app.world_mut().spawn(Camera2d);
