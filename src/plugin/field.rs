@@ -194,7 +194,7 @@ impl Allowance {
 
 type FieldFollower = (
     Entity,
-    &'static FollowField,
+    Ref<'static, FollowField>,
     &'static mut PathStatus,
     Option<&'static Stride>,
 );
@@ -206,7 +206,8 @@ pub(super) fn report_progress(
     grids: Query<&GridState>,
     mut commands: Commands,
 ) {
-    for (entity, &FollowField { field, tile }, mut status, stride) in &mut units {
+    for (entity, follow, mut status, stride) in &mut units {
+        let FollowField { field, tile } = *follow;
         let found = (fields.get(field).ok())
             .and_then(|(nav, field)| Some((field, grids.get(nav.grid).ok()?.grid()?)));
         let now = match found {
@@ -227,7 +228,8 @@ pub(super) fn report_progress(
             Some(_) if matches!(*status, PathStatus::Failed(_)) => *status,
             Some(_) => PathStatus::Waiting,
         };
-        match status.set_if_neq(now).then_some(now) {
+        // A quick unit can leave one source and reach another within a tick.
+        match (status.set_if_neq(now) || follow.is_changed()).then_some(now) {
             Some(PathStatus::Arrived) => commands.trigger(Arrived {
                 entity,
                 tile,

@@ -6,15 +6,21 @@ mod budget;
 mod cache;
 mod descendants;
 mod determinism;
+mod fields;
 mod following;
 mod map_files;
 mod mirroring;
+mod occupancy;
 mod paths;
+mod pursuit;
+mod random_crowds;
 mod random_games;
 mod random_grids;
+mod ranges;
 mod requests;
 #[cfg(feature = "serde")]
 mod saving;
+mod smoothing;
 mod textbook;
 #[cfg(feature = "tuner")]
 mod tuner;

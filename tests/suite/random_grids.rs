@@ -6,7 +6,7 @@ use crate::support::{random::*, *};
 
 /// Thin maps, and sizes on both sides of the regions' 32-tile chunks and the 64-tile jump words.
 const SIDES: &[u32] = &[1, 2, 5, 9, 14, 20, 31, 32, 33, 40, 66];
-const SMALL: &[u32] = &[1, 3, 6, 9, 14, 34];
+pub const SMALL: &[u32] = &[1, 3, 6, 9, 14, 34];
 const PRUNINGS: [Pruning; 4] = [
     Pruning::Auto,
     Pruning::JumpPoints,
@@ -15,14 +15,14 @@ const PRUNINGS: [Pruning; 4] = [
 ];
 
 /// A grid and its model, edited alike.
-struct Pair {
-    ground: Ground,
-    model: Model,
-    grid: Grid,
+pub struct Pair {
+    pub ground: Ground,
+    pub model: Model,
+    pub grid: Grid,
 }
 
 impl Pair {
-    fn new(seed: u64, rng: &mut Rng, sides: &[u32]) -> Self {
+    pub fn new(seed: u64, rng: &mut Rng, sides: &[u32]) -> Self {
         let ground = Ground::new(rng);
         let model = ground.model(rng, sides, topology(seed));
         let mut grid = model.to_grid();
@@ -38,7 +38,7 @@ impl Pair {
     }
 
     /// Edits both, and leaves the landmarks finished, half built or awaiting repair.
-    fn edit(&mut self, rng: &mut Rng) -> Vec<TilePos> {
+    pub fn edit(&mut self, rng: &mut Rng) -> Vec<TilePos> {
         let edits = self.ground.edits(rng, &self.model);
         edits.iter().for_each(|&edit| self.model.apply(edit));
         let changes = self.grid.edit(edits).unwrap();

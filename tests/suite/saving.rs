@@ -161,6 +161,32 @@ fn assert_carries_on(loaded: App) {
 }
 
 #[test]
+fn fields_pursuers_and_occupants_carry_on_after_loading() {
+    let mut game = Game::in_app(new_app(), &Model::drawn("S.....G"));
+    let field = game.spawn(NavField::towards(game.map, [at(6, 0)]));
+    let occupant = Occupant::new(game.map, at(0, 0));
+    let prey = game.spawn((
+        Name::new("prey"),
+        FollowField::new(field, at(2, 0)),
+        occupant,
+    ));
+    let hunter = game.send(at(0, 0), at(0, 0), 8.0);
+    (game.entity(hunter)).insert((Name::new("hunter"), Pursue::new(prey), occupant));
+    (0..3).for_each(|_| game.update());
+
+    let mut app = load(&save(&game));
+    (0..20).for_each(|_| app.update());
+    for (name, tile) in [("prey", at(6, 0)), ("hunter", at(5, 0))] {
+        let unit = named(&app, name);
+        assert_eq!(unit.get(), Some(&PathStatus::Arrived));
+        assert_eq!(
+            app.world().resource::<Occupancy>().tile(unit.id()),
+            Some(tile)
+        );
+    }
+}
+
+#[test]
 fn the_world_to_save_is_in_mid_walk() {
     let app = mid_walk();
     for (name, _, cost) in WALKS {

@@ -9,6 +9,7 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
+use super::service::{Revision, Revisions};
 pub use claims::{ClaimError, Occupancy};
 pub(super) use upkeep::{place_occupants, report_occupants};
 
@@ -81,5 +82,9 @@ pub struct Stuck {
 fn leave(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut occupancy) = world.get_resource_mut::<Occupancy>() {
         occupancy.put(context.entity, None);
+    }
+    // Its path, or its failure, may have been owed to the others.
+    if let Some(mut revisions) = world.get_resource_mut::<Revisions>() {
+        revisions.push((context.entity, Revision::Search));
     }
 }

@@ -95,7 +95,7 @@ pub(in crate::plugin) fn take_requests(
         }
     }
 
-    for (entity, revision) in revisions.drain(..) {
+    for (entity, revision) in core::mem::take(&mut **revisions) {
         let Ok((_, mut request, status, active)) = requests.get_mut(entity) else {
             continue;
         };
@@ -122,7 +122,11 @@ pub(in crate::plugin) fn take_requests(
         if let Some(&(grid, slot)) = enrolment.get(&entity)
             && let Ok((_, mut desk)) = desks.get_mut(grid)
         {
-            desk.revise(slot, goal, &mut request, active);
+            match desk.is_searching_for(slot) {
+                false => desk.revise(slot, goal, &mut request, active),
+                // Pursuers aim again on every tick.
+                true => revisions.extend(goal.is_none().then_some((entity, Revision::Search))),
+            }
         }
     }
 }

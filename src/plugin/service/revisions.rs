@@ -12,18 +12,23 @@ use crate::{
 #[derive(Resource, Default, Deref, DerefMut)]
 pub(in crate::plugin) struct Revisions(Vec<(Entity, Revision)>);
 
-/// Unlike a change to the request, these cancel neither its path nor its search.
+/// Unlike a change to the request, these cancel neither its path nor its search. They wait for any
+/// search under way to be answered, so that a goal which moves on every tick cannot starve a unit.
 pub(in crate::plugin) enum Revision {
     /// Search again, as other units have moved.
     Search,
-    /// Make this the goal. It is ignored until any search under way has been answered, so that a
-    /// goal which moves on every tick cannot starve the unit.
+    /// Make this the goal.
     Aim(Goal),
     /// Fail until there is a goal again.
     LoseTarget,
 }
 
 impl Desk {
+    pub(super) fn is_searching_for(&self, slot: Slot) -> bool {
+        let wait = self.roster.get(slot).and_then(|unit| unit.wait);
+        matches!(wait, Some((Wait::Searching, _)))
+    }
+
     /// Queues the unit in `slot` for a search: for a new goal, if one is given.
     pub(super) fn revise(
         &mut self,
@@ -32,8 +37,7 @@ impl Desk {
         request: &mut Mut<PathRequest>,
         active: Option<Mut<ActivePath>>,
     ) {
-        let wait = self.roster.get(slot).and_then(|unit| unit.wait);
-        if matches!(wait, Some((Wait::Searching, _))) || goal.as_ref() == Some(&request.goal) {
+        if goal.as_ref() == Some(&request.goal) {
             return;
         }
         if let Some(goal) = goal {

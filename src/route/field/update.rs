@@ -64,6 +64,9 @@ impl FlowField {
                 job.unsure
                     .extend(plane.passages.links_to(cell).map(|(far, _)| far));
             }
+            // A tile edited again and again must not make each update longer than the last.
+            job.unsure.sort_unstable();
+            job.unsure.dedup();
             job.broken.extend(
                 job.unsure
                     .iter()

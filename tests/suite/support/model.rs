@@ -175,7 +175,7 @@ impl Model {
     }
 
     /// Coordinates in which each direction is one fixed offset.
-    fn coords(&self, pos: TilePos) -> IVec2 {
+    pub fn coords(&self, pos: TilePos) -> IVec2 {
         match self.topology.map_type {
             TilemapType::Hexagon(layout) => {
                 let axial = AxialPos::from_tile_pos_given_coord_system(&pos, layout);
@@ -189,7 +189,7 @@ impl Model {
         }
     }
 
-    fn shifted(&self, pos: TilePos, offset: IVec2) -> Option<TilePos> {
+    pub fn shifted(&self, pos: TilePos, offset: IVec2) -> Option<TilePos> {
         let IVec2 { x, y } = self.coords(pos) + offset;
         match self.topology.map_type {
             TilemapType::Hexagon(layout) => AxialPos { q: x, r: y }
@@ -201,7 +201,7 @@ impl Model {
         }
     }
 
-    fn is_hex(&self) -> bool {
+    pub fn is_hex(&self) -> bool {
         matches!(self.topology.map_type, TilemapType::Hexagon(_))
     }
 

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use bevy_tilepath::route::InWall;
+use bevy_tilepath::route::{InWall, Source};
 
 use super::*;
 
@@ -25,6 +25,29 @@ impl Model {
                 let new = steps.filter(|step| costs[step.0.to_index(&self.size)].is_none());
                 heap.extend(new.map(|(to, step, _)| Reverse((cost + step, to))));
             }
+        }
+        costs
+    }
+
+    /// The cheapest cost from each open tile to any of `sources`, handicap included, by index.
+    pub fn costs_to(&self, sources: &[Source]) -> Vec<Option<Cost>> {
+        let mut ways_in = vec![Vec::new(); self.costs.len()];
+        for from in self.positions().filter(|&pos| self.is_open(pos)) {
+            for (to, step, _) in self.steps(from) {
+                ways_in[to.to_index(&self.size)].push((from, step));
+            }
+        }
+        let open = sources.iter().filter(|source| self.is_open(source.pos));
+        let mut heap: BinaryHeap<_> = open.map(|s| Reverse((s.handicap, s.pos))).collect();
+        let mut costs = vec![None; self.costs.len()];
+        while let Some(Reverse((cost, pos))) = heap.pop() {
+            let index = pos.to_index(&self.size);
+            costs[index].get_or_insert(cost);
+            heap.extend(
+                ways_in[index]
+                    .drain(..)
+                    .map(|(from, step)| Reverse((cost + step, from))),
+            );
         }
         costs
     }

@@ -1,0 +1,81 @@
+//! Following another entity.
+
+use crate::support::*;
+
+fn pursue(game: &mut Game, pursue: Pursue, speed: f32) -> Entity {
+    let unit = game.send(at(0, 0), at(0, 0), speed);
+    game.entity(unit).insert(pursue).id()
+}
+
+fn arrivals(news: Vec<(Entity, News)>) -> Vec<TilePos> {
+    let tile = |(_, news)| match news {
+        News::Arrived(tile) => Some(tile),
+        _ => None,
+    };
+    news.into_iter().filter_map(tile).collect()
+}
+
+#[test]
+fn a_pursuer_catches_up_each_time_and_keeps_its_distance() {
+    let mut game = Game::drawn("S........");
+    let target = game.spawn(Transform::default());
+    pursue(&mut game, Pursue::within(target, 2..=3), 10.0);
+    for (x, stops) in [
+        (6.0, vec![at(3, 0)]),
+        (5.0, vec![]),
+        (8.0, vec![at(5, 0)]),
+        (6.0, vec![at(4, 0)]),
+    ] {
+        game.entity(target).insert(Transform::from_xyz(x, 0.0, 0.0));
+        assert_eq!(arrivals((0..6).flat_map(|_| game.tick()).collect()), stops);
+    }
+}
+
+#[test]
+fn a_lost_target_is_a_failure_until_there_is_another() {
+    let mut game = Game::drawn("S....");
+    let target = game.spawn(at(4, 0));
+    let unit = pursue(&mut game, Pursue::new(target), 4.0);
+    assert_eq!(game.answers(), [Ok(3.0)]);
+    game.entity(target).despawn();
+    assert_eq!(game.answers(), [Err(PathError::TargetLost)]);
+    game.set(at(4, 0), TileCost::new(2));
+    assert!((0..9).all(|_| game.tick().is_empty()));
+    let target = game.spawn(at(4, 0));
+    game.entity(unit).insert(Pursue::new(target));
+    assert_eq!(game.answers(), [Ok(2.0)]);
+}
+
+#[test]
+fn a_target_that_moves_on_every_tick_neither_starves_nor_stalls_its_pursuer() {
+    let mut game = Game::drawn(&".".repeat(200)).with_budget(20);
+    let target = game.spawn(at(199, 0));
+    let unit = pursue(&mut game, Pursue::new(target), 3.0);
+    let (mut answers, mut moves) = (0, Vec::new());
+    for tick in 0..200 {
+        game.entity(target).insert(at(199 - tick % 7, 0));
+        let before = game.position(unit).x;
+        answers += game.answers().len();
+        moves.push(game.position(unit).x - before);
+    }
+    assert!((2..50).contains(&answers), "{answers}");
+    assert_eq!(moves[0], 0.0);
+    assert!(
+        moves[50..].iter().all(|moved| (moved - 0.3).abs() < 0.001),
+        "{moves:?}"
+    );
+}
+
+#[test]
+fn reaching_where_the_target_used_to_be_is_no_arrival() {
+    let mut game = Game::drawn("S.......");
+    let target = game.spawn(at(3, 0));
+    let unit = pursue(&mut game, Pursue::new(target), 10.0);
+    game.tick();
+    game.entity(target).insert(at(7, 0));
+    let mut game = game.with_budget(0);
+    assert!((0..5).all(|_| game.tick().is_empty()));
+    let mut game = game.with_budget(1000);
+    let news = game.run_until(5, |game| game.status(unit) == PathStatus::Arrived);
+    assert_eq!(arrivals(news), [at(6, 0)]);
+}
