@@ -5,6 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use bevy::{
     asset::AssetMetaCheck,
     diagnostic::FrameCount,
+    ecs::system::SystemParam,
     prelude::*,
     render::view::screenshot::{Screenshot, ScreenshotCaptured},
 };
@@ -58,6 +59,27 @@ impl Plugin for Example {
                     take_screenshot.run_if(has_settled.and_then(run_once)),
                 );
         }
+    }
+}
+
+/// The mouse, for an example with one window and one camera.
+#[derive(SystemParam)]
+#[allow(dead_code, reason = "not every example uses it")]
+pub struct Pointer<'w, 's> {
+    buttons: Res<'w, ButtonInput<MouseButton>>,
+    window: Single<'w, 's, &'static Window>,
+    camera: Single<'w, 's, (&'static Camera, &'static GlobalTransform)>,
+}
+
+#[allow(dead_code, reason = "not every example uses it")]
+impl Pointer<'_, '_> {
+    pub fn in_world(&self) -> Option<Vec2> {
+        let ((camera, place), cursor) = (*self.camera, self.window.cursor_position()?);
+        camera.viewport_to_world_2d(place, cursor).ok()
+    }
+
+    pub fn clicked(&self) -> bool {
+        self.buttons.just_pressed(MouseButton::Left)
     }
 }
 
