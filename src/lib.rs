@@ -12,6 +12,10 @@ pub mod tuner;
 #[cfg(feature = "serde")]
 pub mod tuning;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/recipes.md")]
+struct Recipes;
+
 /// The names that most games need.
 pub mod prelude {
     pub use crate::{
