@@ -115,11 +115,8 @@ impl CrowdSearch {
         let is_settled = |&cell: &Cell| self.records.state(cell) == NodeState::Closed;
         let start = self.plane.lattice.cell(query.from).filter(is_settled)?;
         let ground = Ground::plain(&self.plane);
-        self.trail
-            .trace_onward(&self.plane.lattice, start, &self.records);
-        if !self.plane.steps.can_prune() {
-            self.trail.straighten(ground);
-        }
+        self.trail.trace_onward(&self.plane, start, &self.records);
+
         let label = Label {
             goal: &self.goal,
             smoothing: query.smoothing,

@@ -260,9 +260,7 @@ impl Engine {
                 self.trail
                     .follow(plan.ends.start, deepening.path().iter().copied());
             }
-            _ => self
-                .trail
-                .trace_back(&plane.lattice, end, |cell| self.records.get(cell)),
+            _ => self.trail.trace_back(&plane.lattice, end, &self.records),
         }
         // Pruned searches already take each open stretch in two legs, and those that promise
         // nothing are shown as they are.

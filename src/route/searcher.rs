@@ -30,6 +30,12 @@ enum Progress {
     Paused(Arc<Plane>, Box<Editions>),
 }
 
+impl Progress {
+    fn paused_on(grid: &Grid) -> Self {
+        Self::Paused(grid.plane.clone(), Box::new(grid.landmarks.editions()))
+    }
+}
+
 /// What a search knows of one tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Explored {
@@ -49,12 +55,9 @@ impl Searcher {
 
     /// Answers `query` at once.
     pub fn answer(&mut self, grid: &Grid, query: &PathQuery) -> PathResult {
-        self.progress = Progress::Idle;
-        self.begin(grid, query)?;
-        loop {
-            if let Poll::Ready(result) = self.run(&grid.plane, grid, u64::MAX) {
-                return result;
-            }
+        match self.start_for(grid, query, u64::MAX) {
+            Poll::Ready(result) => result,
+            Poll::Pending => Err(PathError::NodeLimit),
         }
     }
 
@@ -87,9 +90,25 @@ impl Searcher {
     /// Begins a search for [`Self::resume`] to go on with, in place of any in progress.
     pub fn start(&mut self, grid: &Grid, query: &PathQuery) {
         self.progress = match self.begin(grid, query) {
-            Ok(()) => Progress::Paused(grid.plane.clone(), Box::new(grid.landmarks.editions())),
+            Ok(()) => Progress::paused_on(grid),
             Err(error) => Progress::Refused(error),
         };
+    }
+
+    /// [`Self::start`] and one [`Self::resume`], with none of the cost of pausing if that ends it.
+    pub(crate) fn start_for(
+        &mut self,
+        grid: &Grid,
+        query: &PathQuery,
+        nodes: u64,
+    ) -> Poll<PathResult> {
+        self.progress = Progress::Idle;
+        self.begin(grid, query)?;
+        let progress = self.run(&grid.plane, grid, nodes);
+        if progress.is_pending() {
+            self.progress = Progress::paused_on(grid);
+        }
+        progress
     }
 
     /// Goes on for at most `nodes` expansions.

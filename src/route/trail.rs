@@ -11,7 +11,7 @@ use super::{
     straighten::straighten,
 };
 use crate::{
-    grid::{Cell, Cost, Dir, GridVersion, Lattice, STEP},
+    grid::{Cell, Cost, Dir, Dirs, GridVersion, Lattice, Plane, STEP},
     search::Guarantee,
 };
 
@@ -34,21 +34,22 @@ pub(super) struct Trail {
 }
 
 impl Trail {
-    /// Follows a forward search back from `end`. `lookup` gives the way to each cell.
-    pub fn trace_back(
-        &mut self,
-        lattice: &Lattice,
-        end: Cell,
-        lookup: impl Fn(Cell) -> Option<Reached>,
-    ) {
+    /// Follows a forward search back from `end`.
+    pub fn trace_back(&mut self, lattice: &Lattice, end: Cell, records: &Records) {
         self.legs.clear();
         self.start = end;
-        while let Some(visit) = lookup(self.start) {
+        while let Some(visit) = records.get(self.start) {
             self.start = match visit.via.way() {
                 Way::Start => break,
                 Way::Step(dir) => {
-                    self.step(dir);
-                    lattice.step(visit.node, dir.opposite())
+                    let came_by = |cell| {
+                        records
+                            .get(cell)
+                            .is_some_and(|at| at.via.way() == Way::Step(dir))
+                    };
+                    let (steps, end) = run_while(lattice, visit.node, dir.opposite(), came_by);
+                    self.legs.push(Leg::Walk(Run { dir, steps }));
+                    end
                 }
                 Way::Jump(_, origin) => {
                     let delta = lattice.coords(visit.node) - lattice.coords(origin);
@@ -66,22 +67,39 @@ impl Trail {
         self.legs.reverse();
     }
 
-    /// Follows a backward search from `start` to the goal that it leads to.
-    pub fn trace_onward(&mut self, lattice: &Lattice, start: Cell, records: &Records) {
+    /// Follows a backward search from `start` to the goal that it leads to, with few turns.
+    pub fn trace_onward(&mut self, plane: &Plane, start: Cell, records: &Records) {
+        let (lattice, ground) = (&plane.lattice, Ground::plain(plane));
         self.follow(start, []);
         let mut cell = start;
         while let Some(visit) = records.get(cell) {
             cell = match visit.via.way() {
                 Way::Start | Way::Jump(..) => break,
-                Way::Step(dir) => {
-                    self.step(dir.opposite());
-                    lattice.step(cell, dir.opposite())
+                Way::Step(back) => {
+                    let dir = back.opposite();
+                    // Where going straight on is as cheap as the way recorded, it is taken.
+                    let is_as_cheap = |at: Reached| {
+                        let step = ground.step(at.node, dir)?;
+                        Some(records.get(lattice.step(at.node, dir))?.cost + step == at.cost)
+                    };
+                    let goes_on = |at: Reached| {
+                        at.via.way() == Way::Step(back) || is_as_cheap(at) == Some(true)
+                    };
+                    let (steps, end) = run_while(lattice, cell, dir, |cell| {
+                        records.get(cell).is_some_and(goes_on)
+                    });
+                    self.legs.push(Leg::Walk(Run { dir, steps }));
+                    end
                 }
                 Way::Link(next) => {
                     self.legs.push(Leg::Link(next));
                     next
                 }
             };
+        }
+        // A diagonal as cheap as an edge step can go straight on and still stray.
+        if plane.steps.dirs == Dirs::ALL && !plane.steps.can_prune() {
+            self.straighten(ground);
         }
     }
 
@@ -177,4 +195,20 @@ impl Trail {
             version: label.version,
         }
     }
+}
+
+/// Steps from `cell` in `dir`, once and then while `goes_on`. Returns the count and the end.
+/// With the direction fixed, the processor need not wait for each record to find the next.
+#[inline(always)]
+fn run_while(
+    lattice: &Lattice,
+    cell: Cell,
+    dir: Dir,
+    goes_on: impl Fn(Cell) -> bool,
+) -> (u32, Cell) {
+    let (mut steps, mut end) = (1, lattice.step(cell, dir));
+    while goes_on(end) {
+        (steps, end) = (steps + 1, lattice.step(end, dir));
+    }
+    (steps, end)
 }

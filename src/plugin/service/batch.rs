@@ -10,6 +10,7 @@ use core::{
 
 use bevy::tasks::ComputeTaskPool;
 
+use super::turns::handling;
 use crate::{
     grid::Grid,
     route::{PathQuery, PathResult, Searcher},
@@ -27,6 +28,16 @@ pub(super) struct Finished {
     pub expanded: u64,
 }
 
+impl Finished {
+    fn new(searcher: &Searcher, result: PathResult) -> Self {
+        Self {
+            result,
+            work: searcher.work(),
+            expanded: searcher.counters().expanded,
+        }
+    }
+}
+
 pub(super) enum Progress {
     Finished(Finished),
     Paused(Box<Searcher>),
@@ -39,14 +50,9 @@ pub(super) fn advance(
     mut allowed: impl FnMut(u64) -> u64,
 ) -> Option<Finished> {
     while let Some(left) = allowed(searcher.work()).checked_sub(searcher.work()) {
-        if let Poll::Ready(result) =
-            searcher.resume(grid, left.min(SLICE) / searcher.node_work() + 1)
-        {
-            return Some(Finished {
-                result,
-                work: searcher.work(),
-                expanded: searcher.counters().expanded,
-            });
+        let nodes = left.min(SLICE) / searcher.node_work() + 1;
+        if let Poll::Ready(result) = searcher.resume(grid, nodes) {
+            return Some(Finished::new(searcher, result));
         }
     }
     None
@@ -143,8 +149,7 @@ impl Batch<'_> {
             let Some(query) = self.queries.get(index) else {
                 return (done, Some(searcher));
             };
-            searcher.start(self.grid, query);
-            let finished = advance(&mut searcher, self.grid, |work| {
+            let mut allowed = |work| {
                 self.tallies[index].work.store(work, SeqCst);
                 while settled < index && self.tallies[settled].is_final.load(SeqCst) {
                     spent += self.tallies[settled].work.load(SeqCst);
@@ -154,12 +159,18 @@ impl Batch<'_> {
                     .iter()
                     .map(|tally| tally.work.load(SeqCst));
                 self.budget.saturating_sub(spent + under_way.sum::<u64>())
-            });
+            };
+            // Until it is planned, a search's nodes must be taken for the dearest kind.
+            let finished = match searcher.start_for(self.grid, query, allowed(0).min(SLICE) / 4) {
+                Poll::Ready(result) => Some(Finished::new(&searcher, result)),
+                Poll::Pending => advance(&mut searcher, self.grid, allowed),
+            };
             let Some(finished) = finished else {
                 done.push((index, Progress::Paused(searcher)));
                 return (done, None);
             };
-            self.tallies[index].work.store(finished.work, SeqCst);
+            let work = finished.work + handling(Some(&finished.result));
+            self.tallies[index].work.store(work, SeqCst);
             self.tallies[index].is_final.store(true, SeqCst);
             done.push((index, Progress::Finished(finished)));
         }

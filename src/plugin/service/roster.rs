@@ -261,7 +261,10 @@ impl Roster {
     pub fn take_fellows(&mut self, slot: Slot, least: usize) -> Option<Vec<Slot>> {
         let goal = self.get(slot)?.goal;
         let range = (goal, Slot(0))..=(goal, Slot(u32::MAX));
-        self.by_goal.range(range.clone()).nth(least - 1)?;
+        let from_goal = self.by_goal.range(range.start()..);
+        from_goal
+            .take_while(|entry| entry.0 == goal)
+            .nth(least - 1)?;
         Some(
             self.by_goal
                 .extract_if(range, |_| true)

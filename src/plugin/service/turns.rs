@@ -108,7 +108,7 @@ impl Schedule {
     /// Takes turns, answering those that need no search, until the rest should use up the budget.
     fn gather(&mut self, clerk: &mut Clerk, budget: &mut u64) -> Jobs {
         let mut jobs = Jobs::default();
-        while jobs.expected.div_ceil(2) < *budget
+        while jobs.expected - jobs.expected / 4 < *budget
             && let Some((turn, lane)) = clerk.roster.next_turn()
         {
             let slot = turn.ticket.slot;
@@ -137,7 +137,7 @@ impl Schedule {
                 let is_tried = span <= ALWAYS_TRIED
                     || expected <= self.queue_share
                     || self.has_room_for_long();
-                jobs.expected += if is_tried { expected } else { handling(None) };
+                jobs.expected += handling(None) + if is_tried { expected } else { 0 };
                 jobs.by_query.insert(query.clone(), jobs.jobs.len());
                 jobs.jobs.push(Job {
                     query,

@@ -71,15 +71,12 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    fn sets(&self) -> impl Iterator<Item = usize> {
-        let lines = self.watched.into_iter().flat_map(|URect { min, max }| {
-            let columns = (min.x..=max.x).map(|x| COLUMNS + x as usize);
-            columns.chain((min.y..=max.y).map(|y| ROWS + y as usize))
-        });
-        self.crossed
-            .iter()
-            .map(|&zone| usize::from(zone))
-            .chain(lines)
+    fn each_set(&self, mut visit: impl FnMut(usize)) {
+        self.crossed.iter().for_each(|&zone| visit(zone.into()));
+        if let Some(URect { min, max }) = self.watched {
+            (COLUMNS + min.x as usize..COLUMNS + max.x as usize + 1).for_each(&mut visit);
+            (ROWS + min.y as usize..ROWS + max.y as usize + 1).for_each(visit);
+        }
     }
 }
 
@@ -134,7 +131,7 @@ impl Zones {
                     .push((zone.y * ACROSS as u32 + zone.x) as u16);
             }
         }
-        listing.sets().for_each(|set| self.sets[set].insert(slot));
+        listing.each_set(|set| self.sets[set].insert(slot));
         listing
     }
 
@@ -150,7 +147,7 @@ impl Zones {
     }
 
     pub fn unlist(&mut self, slot: Slot, listing: &Listing) {
-        listing.sets().for_each(|set| self.sets[set].remove(slot));
+        listing.each_set(|set| self.sets[set].remove(slot));
     }
 
     /// Adds to `crossing` the units whose paths may enter any of `areas`, and to `watching` those

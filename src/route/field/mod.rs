@@ -209,8 +209,7 @@ impl FlowField {
         let start = self.lattice.cell(pos).filter(|_| self.is_current(grid))?;
         self.records.get(start)?;
         let (ground, mut trail) = (Ground::plain(&grid.plane), Trail::default());
-        trail.trace_onward(&self.lattice, start, &self.records);
-        trail.straighten(ground);
+        trail.trace_onward(&grid.plane, start, &self.records);
         let label = Label {
             goal: &Goal::any_of(self.sources.iter().map(|source| source.pos)),
             smoothing: Smoothing::Off,
