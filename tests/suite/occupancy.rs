@@ -173,3 +173,43 @@ fn a_follower_of_a_field_steps_round_a_unit_in_its_way() {
         game.status(unit) == PathStatus::Arrived
     });
 }
+
+#[test]
+fn a_unit_moved_by_hand_claims_its_steps_and_is_sent_round_another() {
+    let mut game = game(&Model::open(5, 2));
+    let (unit, occupant) = (
+        game.ask(at(0, 0), at(4, 0)),
+        Occupant::new(game.map, at(0, 0)),
+    );
+    game.entity(unit).insert(occupant);
+    game.add_systems(
+        Update,
+        |mut units: Query<(Entity, &mut ActivePath)>, mut others: ResMut<Occupancy>| {
+            for (unit, mut path) in &mut units {
+                if path
+                    .next_step()
+                    .is_some_and(|step| others.claim(unit, step.to).is_ok())
+                {
+                    path.advance();
+                }
+            }
+        },
+    );
+    game.tick();
+    game.spawn(Occupant::new(game.map, at(2, 0)));
+    game.run_until(12, |game| {
+        assert_ne!(game.get::<Occupant>(unit).unwrap().tile, at(2, 0));
+        game.status(unit) == PathStatus::Arrived
+    });
+    assert_eq!(game.get::<Occupant>(unit).unwrap().tile, at(4, 0));
+}
+
+#[test]
+fn a_tile_that_was_dear_for_its_occupant_does_not_slow_a_follower() {
+    let mut game = Game::drawn("S.G");
+    let other = game.spawn(Occupant::new(game.map, at(2, 0)));
+    let unit = send(&mut game, at(0, 0), at(2, 0), Avoid::Cost(8));
+    assert_eq!(game.answers(), [Ok(10.0)]);
+    game.entity(other).despawn();
+    game.run_until(4, |game| game.status(unit) == PathStatus::Arrived);
+}

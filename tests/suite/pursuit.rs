@@ -79,3 +79,24 @@ fn reaching_where_the_target_used_to_be_is_no_arrival() {
     let news = game.run_until(5, |game| game.status(unit) == PathStatus::Arrived);
     assert_eq!(arrivals(news), [at(6, 0)]);
 }
+
+#[test]
+fn a_pursuer_on_rough_ground_seldom_waits_for_its_long_searches() {
+    let mut game = Game::new(&Model::rough(60)).with_budget(500);
+    let target = game.spawn(at(59, 0));
+    let unit = pursue(&mut game, Pursue::new(target), 4.0);
+    game.entity(target).insert(at(59, 59));
+    game.run_until(100, |game| game.status(unit) == PathStatus::Walking);
+    let (mut answers, mut pauses) = (0, 0);
+    for tick in 0..200_u32 {
+        game.entity(target)
+            .insert(at(59, (tick % 100).abs_diff(50)));
+        let before = game.position(unit);
+        answers += game.answers().len();
+        pauses += u32::from(game.position(unit) == before);
+    }
+    assert!(
+        (5..150).contains(&answers) && pauses <= 10,
+        "{answers} answers, {pauses} pauses"
+    );
+}

@@ -1,5 +1,6 @@
 //! The way to the nearest source from every tile at once.
 
+mod threat;
 mod update;
 
 use bevy::prelude::{Component, Reflect};
@@ -10,6 +11,7 @@ use crate::{
     grid::{Cell, Cost, Grid, GridVersion, Identity, Lattice},
     search::Guarantee,
 };
+use threat::Threat;
 use update::Update;
 
 /// For every tile of a grid, the next step towards the cheapest source and the cost left.
@@ -36,8 +38,8 @@ pub struct FlowField {
     sources: Vec<Source>,
     /// Whether the sources have changed since the last update began.
     has_new_sources: bool,
-    /// For a field that flees: the field towards the threats, and how much distance is worth.
-    threat: Option<(Box<FlowField>, f32)>,
+    /// What the field flees, if it does.
+    threat: Option<Box<Threat>>,
     lattice: Lattice,
     records: Records,
     /// The grid and version of the last finished update.
@@ -89,7 +91,7 @@ impl FlowField {
             daring.clamp(1.0, 16.0)
         };
         Self {
-            threat: Some((Box::new(Self::towards(threats)), daring)),
+            threat: Some(Box::new(Threat::new(Self::towards(threats), daring))),
             ..Self::default()
         }
     }
@@ -97,7 +99,7 @@ impl FlowField {
     /// Replaces the sources, or the threats of a field that flees, as of the next update.
     pub fn set_sources(&mut self, sources: impl IntoIterator<Item: Into<Source>>) {
         let field = match &mut self.threat {
-            Some((threat, _)) => threat,
+            Some(threat) => &mut threat.field,
             None => self,
         };
         let sources: Vec<_> = sources.into_iter().map(Into::into).collect();
@@ -118,11 +120,11 @@ impl FlowField {
         let mut left = nodes;
         while left > 0 && !self.is_current(grid) {
             if !self.update.is_under_way() {
-                if let Some((threat, daring)) = &mut self.threat {
-                    if !threat.is_current(grid) && !threat.work(grid, &mut left) {
+                if let Some(threat) = &mut self.threat {
+                    let Some(refuges) = threat.find_refuges(grid, &mut left) else {
                         continue;
-                    }
-                    (self.sources, self.has_new_sources) = (threat.refuges(grid, *daring), true);
+                    };
+                    (self.sources, self.has_new_sources) = (refuges, true);
                 }
                 self.begin_update(grid);
             }
@@ -139,7 +141,7 @@ impl FlowField {
             && self
                 .threat
                 .as_ref()
-                .is_none_or(|(threat, _)| threat.is_current(grid))
+                .is_none_or(|threat| threat.is_settled(grid))
     }
 
     /// The version of the grid on which the last update was finished.
@@ -224,24 +226,6 @@ impl FlowField {
             true => self.records.get_or_withdrawn(cell),
             false => self.records.get(cell),
         }
-    }
-
-    /// The tiles with no neighbour farther from the sources, the farthest with no handicap.
-    fn refuges(&self, grid: &Grid, daring: f32) -> Vec<Source> {
-        let distance = |cell| self.records.get(cell).map(|visit| visit.cost);
-        let peaks = self.lattice.cells().filter_map(|cell| {
-            let here = distance(cell)?;
-            let mut moves = grid.plane.tiles.get(cell.index())?.moves;
-            let is_peak = moves.all(|dir| distance(self.lattice.step(cell, dir)) <= Some(here));
-            is_peak.then_some((cell, here))
-        });
-        let peaks: Vec<_> = peaks.collect();
-        let farthest = peaks.iter().map(|peak| peak.1).max().unwrap_or(0);
-        let source = |&(cell, here): &(Cell, u64)| Source {
-            pos: self.lattice.pos(cell),
-            handicap: Cost(((farthest - here) as f64 * f64::from(daring)) as u64),
-        };
-        peaks.iter().map(source).collect()
     }
 }
 
