@@ -67,7 +67,10 @@ impl Engine {
             self.deepening = Some(Deepening::new(plan.order, start, estimate));
             return;
         }
-        self.records.reset(plane.lattice.len());
+        match plan.is_local {
+            true => self.records.reset_around(plane.lattice.len(), start.node),
+            false => self.records.reset(plane.lattice.len()),
+        }
         self.search = BestFirst::new(plan.order);
         if plan.method == Method::General {
             self.frontier.reset(plan.algorithm);
@@ -86,7 +89,7 @@ impl Engine {
 
     /// Reads what a short trip will need. On a large map each row of each array is a cache miss,
     /// which the search would wait for one after another; here they all overlap.
-    pub fn warm(&self, grid: &Grid, from: TilePos, to: TilePos) -> Option<()> {
+    pub fn warm(grid: &Grid, from: TilePos, to: TilePos) -> Option<()> {
         let (plane, lattice) = (&*grid.plane, &grid.plane.lattice);
         let ends = [lattice.cell(from)?, lattice.cell(to)?];
         let (from, to) = (lattice.coords(ends[0]), lattice.coords(ends[1]));
@@ -109,8 +112,7 @@ impl Engine {
             sum ^= plane
                 .tiles
                 .get(cell.index())
-                .map_or(0, |tile| tile.cost.into())
-                ^ self.records.touch(cell);
+                .map_or(0, |tile| tile.cost.into());
         }
         core::hint::black_box(sum);
         Some(())
@@ -172,7 +174,7 @@ impl Engine {
         let quest = Quest {
             plane,
             landmarks,
-            guide: &plan.guide,
+            guide: (!plan.is_blind).then_some(&plan.guide),
             goals: &goals,
         };
         let ground = plan.ground(plane);
@@ -286,14 +288,15 @@ impl Engine {
 struct Quest<'a> {
     plane: &'a Plane,
     landmarks: &'a Landmarks,
-    guide: &'a Guide,
+    guide: Option<&'a Guide>,
     goals: &'a CellSet,
 }
 
 impl Objective<Cell> for Quest<'_> {
     #[inline(always)]
     fn estimate(&self, cell: Cell) -> u64 {
-        self.guide.estimate(self.plane, self.landmarks, cell)
+        self.guide
+            .map_or(0, |guide| guide.estimate(self.plane, self.landmarks, cell))
     }
 
     #[inline(always)]

@@ -40,6 +40,8 @@ pub(super) struct Plan {
     pub algorithm: Algorithm,
     /// Whether the estimate is zero wherever the search will go.
     pub is_blind: bool,
+    /// Whether the goal looks so near that the search will not go far.
+    pub is_local: bool,
     pub order: Order,
     pub guarantee: Guarantee,
     pub version: GridVersion,
@@ -118,6 +120,8 @@ impl Plan {
             method,
             algorithm,
             is_blind,
+            is_local: algorithm.is_informed()
+                && across < 2 * SHORT_TRIP * STEP * u64::from(plane.cheapest()),
             order,
             guarantee,
         })

@@ -44,7 +44,7 @@ impl MovementRange {
         let patch = Patch::new(plane, rules);
         let ground = Ground::new(plane, &patch);
         let start = Reached::start(start_cell(ground, from, InWall::Fail)?, 0);
-        records.reset(plane.lattice.len());
+        records.reset_around(plane.lattice.len(), start.node);
         // Buckets at most a step wide close each cell once, at its final cost.
         frontier.reset(STEP * u64::from(ground.cheapest()), 0);
         let mut store = Collector {

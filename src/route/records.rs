@@ -79,6 +79,8 @@ pub(super) struct Records {
     records: Vec<u64>,
     /// Written only for jumps and links.
     origins: Vec<u32>,
+    /// From a cell's index to its record's.
+    shift: usize,
     /// The least record of the present search.
     stamp: u64,
 }
@@ -86,10 +88,17 @@ pub(super) struct Records {
 impl Records {
     /// Forgets every cell, and makes room for `cells` of them.
     pub fn reset(&mut self, cells: usize) {
-        if self.records.len() < cells {
+        self.reset_around(cells, Cell(cells as u32 / 2));
+    }
+
+    /// As [`Self::reset`], for a search that will stay near `centre`. Its records are put where
+    /// the last such search's were, which the processor still has in its cache.
+    pub fn reset_around(&mut self, cells: usize, centre: Cell) {
+        if self.origins.len() < cells {
             // Zeroed memory is mapped only where a search goes.
-            (self.records, self.origins) = (vec![0; cells], vec![0; cells]);
+            (self.records, self.origins) = (vec![0; 2 * cells], vec![0; cells]);
         }
+        self.shift = cells - centre.index();
         self.stamp = self.stamp.checked_add(STAMP).unwrap_or_else(|| {
             self.records
                 .iter_mut()
@@ -102,7 +111,7 @@ impl Records {
     /// As [`Self::reset`], and writes to every page so that all are mapped.
     pub fn reserve(&mut self, cells: usize) {
         self.reset(cells);
-        self.records.fill(1);
+        self.records[self.shift..][..cells].fill(1);
         self.origins.fill(1);
     }
 
@@ -117,11 +126,6 @@ impl Records {
         self.get_since(cell, self.stamp)
     }
 
-    /// Reads a cell's record, if it has one, to bring it into the processor's cache.
-    pub fn touch(&self, cell: Cell) -> u64 {
-        self.records.get(cell.index()).copied().unwrap_or(0)
-    }
-
     /// As [`Self::get`], or else the way that was withdrawn or that the search before had.
     pub fn get_or_withdrawn(&self, cell: Cell) -> Option<Reached> {
         self.get_since(cell, (self.stamp - STAMP).max(1))
@@ -129,7 +133,7 @@ impl Records {
 
     /// Makes a cell unseen but keeps its way readable. Returns whether it had one.
     pub fn withdraw(&mut self, cell: Cell) -> bool {
-        let record = &mut self.records[cell.index()];
+        let record = &mut self.records[cell.index() + self.shift];
         let is_live = *record >= self.stamp;
         *record -= if is_live { STAMP } else { 0 };
         is_live
@@ -137,7 +141,7 @@ impl Records {
 
     pub fn drop_withdrawn(&mut self, cells: impl Iterator<Item = Cell>) {
         for cell in cells {
-            let record = &mut self.records[cell.index()];
+            let record = &mut self.records[cell.index() + self.shift];
             if (1..self.stamp).contains(record) {
                 *record = 0;
             }
@@ -146,7 +150,7 @@ impl Records {
 
     #[inline(always)]
     fn get_since(&self, cell: Cell, least: u64) -> Option<Reached> {
-        let record = self.records[cell.index()];
+        let record = self.records[cell.index() + self.shift];
         let mut visit = (record >= least).then(|| decode(cell, record))?;
         if visit.via.code >= Via::JUMP {
             visit.via.origin = Cell(self.origins[cell.index()]);
@@ -171,12 +175,12 @@ fn decode(node: Cell, record: u64) -> Reached {
 impl Store<Cell, Via> for Records {
     #[inline(always)]
     fn improves(&self, cell: Cell, cost: u64) -> bool {
-        self.blank(cost) > self.records[cell.index()]
+        self.blank(cost) > self.records[cell.index() + self.shift]
     }
 
     #[inline(always)]
     fn state(&self, cell: Cell) -> NodeState {
-        match self.records[cell.index()] {
+        match self.records[cell.index() + self.shift] {
             record if record < self.stamp => NodeState::Unseen,
             record if record & CLOSED == 0 => NodeState::Open,
             _ => NodeState::Closed,
@@ -188,13 +192,13 @@ impl Store<Cell, Via> for Records {
         if via.code >= Via::JUMP {
             self.origins[node.index()] = via.origin.0;
         }
-        self.records[node.index()] = self.blank(cost) | u64::from(via.code);
+        self.records[node.index() + self.shift] = self.blank(cost) | u64::from(via.code);
     }
 
     #[inline(always)]
     fn close(&mut self, cell: Cell, _: u64) -> Option<Reached> {
-        let record = self.records[cell.index()];
-        self.records[cell.index()] = record | CLOSED;
+        let record = self.records[cell.index() + self.shift];
+        self.records[cell.index() + self.shift] = record | CLOSED;
         (record & CLOSED == 0).then(|| decode(cell, record))
     }
 }

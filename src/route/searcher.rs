@@ -199,7 +199,7 @@ impl Searcher {
     fn begin(&mut self, grid: &Grid, query: &PathQuery) -> Result<(), PathError> {
         self.plan = None;
         if let Some(&to) = query.goal.tiles().first() {
-            self.engine.warm(grid, query.from, to);
+            Engine::warm(grid, query.from, to);
         }
         self.engine
             .begin(grid, self.plan.insert(Plan::new(grid, query)?));
