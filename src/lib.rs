@@ -12,9 +12,18 @@ pub mod tuner;
 #[cfg(feature = "serde")]
 pub mod tuning;
 
+/// The manual's examples are compiled and run with the tests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/recipes.md")]
-struct Recipes;
+mod manual {
+    #[doc = include_str!("../docs/grids.md")]
+    struct Grids;
+    #[doc = include_str!("../docs/recipes.md")]
+    struct Recipes;
+    #[doc = include_str!("../docs/requests.md")]
+    struct Requests;
+    #[doc = include_str!("../docs/search.md")]
+    struct Search;
+}
 
 /// The names that most games need.
 pub mod prelude {
