@@ -179,8 +179,9 @@ impl Schedule {
     }
 
     fn unpark(&mut self, clerk: &mut Clerk, searchers: &mut Searchers) {
+        self.parked.prune(clerk.roster);
         while self.may_begin_long()
-            && let Some(party) = self.parked.pop()
+            && let Some(party) = self.parked.pop(clerk.roster)
         {
             self.long = LongSearch::begin(party, clerk, searchers);
         }

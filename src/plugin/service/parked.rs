@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Ticket,
+    Roster, Ticket,
     queue::{Lane, Queue},
 };
 
@@ -30,11 +30,33 @@ impl Parked {
         }
     }
 
-    pub fn pop(&mut self) -> Option<Party> {
-        self.parties.remove(&self.queue.pop()?.ticket)
+    /// The next party in which somebody still waits.
+    pub fn pop(&mut self, roster: &Roster) -> Option<Party> {
+        let turn = self.queue.pop(keep_waiting(&mut self.parties, roster))?;
+        self.parties.remove(&turn.ticket)
+    }
+
+    /// Keeps the parties in which nobody waits from piling up.
+    pub fn prune(&mut self, roster: &Roster) {
+        (self.queue).prune(roster.waiting(), keep_waiting(&mut self.parties, roster));
     }
 
     pub fn is_empty(&self) -> bool {
         self.parties.is_empty()
+    }
+}
+
+/// Says whether anybody still waits in the party under a ticket, and drops the party if not.
+fn keep_waiting(
+    parties: &mut BTreeMap<Ticket, Party>,
+    roster: &Roster,
+) -> impl FnMut(Ticket) -> bool {
+    let waits = |&ticket: &Ticket| roster.holder(ticket).is_some();
+    move |first| {
+        let is_kept = (parties.get(&first)).is_some_and(|party| party.tickets.iter().any(waits));
+        if !is_kept {
+            parties.remove(&first);
+        }
+        is_kept
     }
 }

@@ -1,7 +1,7 @@
 //! Whose turn it is.
 
 use core::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
 use super::Ticket;
 use crate::plugin::Priority;
@@ -19,6 +19,14 @@ pub(super) enum Lane {
 }
 
 impl Lane {
+    const ALL: [Self; 5] = [
+        Self::Review,
+        Self::High,
+        Self::Normal,
+        Self::Low,
+        Self::Shortcut,
+    ];
+
     pub fn of(priority: Priority) -> Self {
         match priority {
             Priority::High => Self::High,
@@ -52,37 +60,70 @@ pub(super) struct Turn {
 }
 
 /// Weighted fair queueing: a lane's turns are spaced out on one shared clock, so a slow lane is
-/// passed by quicker ones but always comes up.
+/// passed by quicker ones but always comes up. A void ticket takes no turn, or a lane in which many
+/// are cancelled would fall ever further behind.
 #[derive(Default)]
 pub(super) struct Queue {
-    turns: BinaryHeap<Reverse<Turn>>,
-    last_due: [u64; 5],
+    lines: [Line; Lane::ALL.len()],
+    /// Turns that have come up already, and so go before all the others.
+    returned: BinaryHeap<Reverse<Turn>>,
     now: u64,
+}
+
+#[derive(Default)]
+struct Line {
+    tickets: VecDeque<Ticket>,
+    /// When its next turn comes.
+    due: u64,
 }
 
 impl Queue {
     pub fn push(&mut self, lane: Lane, ticket: Ticket) {
-        let due = &mut self.last_due[lane as usize];
-        *due = self.now.max(*due) + lane.spacing();
-        self.turns.push(Reverse(Turn { due: *due, ticket }));
+        let line = &mut self.lines[lane as usize];
+        if line.tickets.is_empty() {
+            line.due = line.due.max(self.now + lane.spacing());
+        }
+        line.tickets.push_back(ticket);
     }
 
-    pub fn pop(&mut self) -> Option<Turn> {
-        let Reverse(turn) = self.turns.pop()?;
-        self.now = self.now.max(turn.due);
-        Some(turn)
+    /// The next turn whose ticket `is_held`. Those that it passes over are dropped.
+    pub fn pop(&mut self, mut is_held: impl FnMut(Ticket) -> bool) -> Option<Turn> {
+        while let Some(Reverse(turn)) = self.returned.pop() {
+            if is_held(turn.ticket) {
+                return Some(turn);
+            }
+        }
+        loop {
+            let heads = self.lines.iter().zip(Lane::ALL);
+            let (due, ticket, lane) = heads
+                .filter_map(|(line, lane)| Some((line.due, *line.tickets.front()?, lane)))
+                .min()?;
+            let line = &mut self.lines[lane as usize];
+            line.tickets.pop_front();
+            if is_held(ticket) {
+                (self.now, line.due) = (due, due + lane.spacing());
+                return Some(Turn { due, ticket });
+            }
+        }
     }
 
     /// Gives back a turn that the budget did not reach.
     pub fn put_back(&mut self, turn: Turn) {
-        self.turns.push(Reverse(turn));
+        self.returned.push(Reverse(turn));
     }
 
     pub fn len(&self) -> usize {
-        self.turns.len()
+        let lines = self.lines.iter().map(|line| line.tickets.len());
+        self.returned.len() + lines.sum::<usize>()
     }
 
-    pub fn retain(&mut self, keep: impl Fn(Ticket) -> bool) {
-        self.turns.retain(|turn| keep(turn.0.ticket));
+    /// Keeps void tickets from piling up in a queue that is not moving. At most `held` are not void.
+    pub fn prune(&mut self, held: usize, mut is_held: impl FnMut(Ticket) -> bool) {
+        if self.len() > 2 * held + 64 {
+            self.returned.retain(|turn| is_held(turn.0.ticket));
+            for line in &mut self.lines {
+                line.tickets.retain(|&ticket| is_held(ticket));
+            }
+        }
     }
 }

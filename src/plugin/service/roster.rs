@@ -73,6 +73,11 @@ pub(super) struct Roster {
     waiting: usize,
 }
 
+fn holder(units: &[Option<Unit>], ticket: Ticket) -> Option<&Unit> {
+    let unit = units.get(ticket.slot.0 as usize)?.as_ref();
+    unit.filter(|unit| unit.wait.is_some_and(|wait| wait.1 == ticket))
+}
+
 impl Roster {
     pub fn enrol(&mut self, entity: Entity, request: &PathRequest) -> Slot {
         let priority = request.priority;
@@ -162,8 +167,7 @@ impl Roster {
 
     /// The unit that holds `ticket`, unless that is void.
     pub fn holder(&self, ticket: Ticket) -> Option<&Unit> {
-        self.get(ticket.slot)
-            .filter(|unit| unit.wait.is_some_and(|wait| wait.1 == ticket))
+        holder(&self.units, ticket)
     }
 
     pub fn waiting(&self) -> usize {
@@ -192,12 +196,7 @@ impl Roster {
         if let Some(ticket) = self.begin_wait(slot, Wait::Queued(lane)) {
             self.queue.push(lane, ticket);
         }
-        // Void turns must not pile up behind a queue that is not moving.
-        if self.queue.len() > 2 * self.waiting + 64 {
-            let mut queue = core::mem::take(&mut self.queue);
-            queue.retain(|ticket| self.holder(ticket).is_some());
-            self.queue = queue;
-        }
+        (self.queue).prune(self.waiting, |ticket| holder(&self.units, ticket).is_some());
     }
 
     /// Queues a unit that has just been answered. The answer reaches its components only as the
@@ -242,14 +241,12 @@ impl Roster {
 
     /// The next turn that is not void, and its lane.
     pub fn next_turn(&mut self) -> Option<(Turn, Lane)> {
-        loop {
-            let turn = self.queue.pop()?;
-            if let Some((Wait::Queued(lane), _)) =
-                self.holder(turn.ticket).and_then(|unit| unit.wait)
-            {
-                return Some((turn, lane));
-            }
-        }
+        let lane = |ticket| match holder(&self.units, ticket)?.wait? {
+            (Wait::Queued(lane), _) => Some(lane),
+            (Wait::Searching, _) => None,
+        };
+        let turn = self.queue.pop(|ticket| lane(ticket).is_some())?;
+        Some((turn, lane(turn.ticket)?))
     }
 
     pub fn put_back(&mut self, turn: Turn) {
