@@ -147,7 +147,7 @@ impl Clerk<'_, '_, '_> {
         }
         let kept = old.filter(|old| {
             old.remaining_cost() <= new.remaining_cost()
-                && old.path.end() == path.end()
+                && (old.path.end(), old.path.guarantee()) == (path.end(), path.guarantee())
                 && is_intact(grid, query, &old.path, old.index)
         });
         unit.has_missed = false;
