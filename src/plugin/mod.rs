@@ -1,6 +1,7 @@
 //! The Bevy side: mirroring tiles, serving requests within a budget, and moving units.
 
 mod active_path;
+mod backlog;
 mod course;
 mod diagnostics;
 mod field;
@@ -83,9 +84,9 @@ impl Plugin for TilePathPlugin {
     fn build(&self, app: &mut App) {
         use TilePathSystems::{Judge, Mirror, Move, Serve};
 
-        app.add_message::<TileChanged>()
-            .add_message::<NavRejected>()
-            .init_resource::<PathBudget>()
+        backlog::add_bounded_message::<TileChanged>(app);
+        backlog::add_bounded_message::<NavRejected>(app);
+        app.init_resource::<PathBudget>()
             .init_resource::<mirror::Mirror>()
             .init_resource::<field::Allowance>()
             .init_resource::<service::Revisions>()

@@ -165,6 +165,8 @@ impl NavPassage {
 }
 
 /// A cell of a grid changed its cost. All the changes of one tick make one version.
+///
+/// While virtual time is paused, at least the last 16,384 are kept for readers in a fixed schedule.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TileChanged {
     /// The entity with the [`NavGrid`].
