@@ -1,5 +1,7 @@
 //! Where a follower's steps come from: its path, or a field.
 
+use core::cell::Cell;
+
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
@@ -13,6 +15,9 @@ pub(super) struct Course<'a> {
     pub grid: Entity,
     pub state: &'a GridState,
     pub lead: Lead<'a>,
+    /// The waypoint that ends the line last traced, and what that line costs now. Tracing a line
+    /// again for each of a tick's steps would take the square of its length.
+    traced: Cell<Option<(usize, Option<Cost>)>>,
 }
 
 pub(super) enum Lead<'a> {
@@ -27,7 +32,16 @@ pub(super) struct Share {
     pub cost: f32,
 }
 
-impl Course<'_> {
+impl<'a> Course<'a> {
+    pub fn new(grid: Entity, state: &'a GridState, lead: Lead<'a>) -> Self {
+        Self {
+            grid,
+            state,
+            lead,
+            traced: Cell::new(None),
+        }
+    }
+
     /// The tile that the unit is on, or is stepping onto.
     pub fn tile(&self) -> TilePos {
         match &self.lead {
@@ -67,7 +81,11 @@ impl Course<'_> {
         let after = waypoints.partition_point(|waypoint| waypoint.index < active.index);
         let (from, to) = (waypoints.get(after.checked_sub(1)?)?, waypoints.get(after)?);
         let (steps, cost) = ((to.index - from.index) as f32, to.cost - from.cost);
-        let now = (self.state.grid()?).line_cost(from.tile, to.tile)?;
+        if self.traced.get().is_none_or(|(end, _)| end != after) {
+            let now = self.state.grid()?.line_cost(from.tile, to.tile);
+            self.traced.set(Some((after, now)));
+        }
+        let now = self.traced.get()?.1?;
         let [start, end] = [from, to].map(|waypoint| self.state.unit_to_world(waypoint.tile));
         (steps > 1.0 && now <= cost).then_some(Share {
             point: start?.lerp(end?, (active.index - from.index) as f32 / steps),

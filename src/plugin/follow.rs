@@ -176,7 +176,7 @@ pub(super) fn follow_paths(
         }
         let course = lead.and_then(|(grid, lead)| {
             let state = grids.get(grid).ok()?;
-            Some(Course { grid, state, lead })
+            Some(Course::new(grid, state, lead))
         });
         let to_world =
             parent.map(|parent| world_affine(parent.parent(), |e| ancestors.get(e).ok()));
