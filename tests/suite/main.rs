@@ -8,6 +8,8 @@ mod descendants;
 mod determinism;
 mod fields;
 mod following;
+mod hostile;
+mod indexes;
 mod map_files;
 mod mirroring;
 mod occupancy;
@@ -21,6 +23,7 @@ mod requests;
 #[cfg(feature = "serde")]
 mod saving;
 mod smoothing;
+mod soak;
 mod textbook;
 #[cfg(feature = "tuner")]
 mod tuner;
