@@ -246,6 +246,33 @@ fn the_tilemap_crate_alone_would_leave_tiles_on_the_old_map() {
 }
 
 #[test]
+fn fields_pursuits_and_occupants_carry_on_too() {
+    let mut game = Game::in_app(new_app(), &Model::open(12, 3));
+    let (map, home, post) = (game.map, at(11, 0), at(11, 2));
+    let field = game.spawn(NavField::towards(map, [home]));
+    game.spawn((Name::new("drifter"), FollowField::new(field, at(0, 0))));
+    let guard = game.spawn((Name::new("guard"), Occupant::new(map, post)));
+    let chaser = game.send(at(0, 2), at(0, 2), 4.0);
+    game.entity(chaser)
+        .insert((Name::new("chaser"), Pursue::new(guard)));
+    (0..8).for_each(|_| game.update());
+    let tiles = |app: &App| {
+        let drifter = named(app, "drifter").get::<FollowField>().unwrap();
+        let chaser = named(app, "chaser").get::<PathRequest>().unwrap();
+        (drifter.tile, chaser.from)
+    };
+    let (drifter, chaser) = tiles(&game);
+    assert!((1..9).contains(&drifter.x) && (1..9).contains(&chaser.x));
+
+    let mut app = load(&save(&game));
+    (0..40).for_each(|_| app.update());
+    assert_eq!(tiles(&app), (home, at(10, 2)));
+    let grid = named(&app, "chaser").get::<PathRequest>().unwrap().grid;
+    let holder = app.world().resource::<Occupancy>().holder(grid, post);
+    assert_eq!(holder, Some(named(&app, "guard").id()));
+}
+
+#[test]
 fn only_what_the_game_set_is_saved() {
     let text = save(&mid_walk());
     let ours = text.split("\"bevy_tilepath::").skip(1);
@@ -275,7 +302,8 @@ fn type_paths_name_no_module_and_never_change() {
     let pinned = "Algorithm CacheSettings Cost CustomHeuristic DiagonalCost Diagonals FollowPath \
         Goal Heuristic InWall LandmarkSettings Link Movement NavGrid NavLayer NavPassage \
         NavProfile Passage PathBudget PathQuery PathRequest Priority Profile Pruning Rules \
-        SearchSettings Smoothing Terrain TileCost UnitSize Weight";
+        SearchSettings Smoothing Terrain TileCost UnitSize Weight \
+        Avoid Flow FollowField NavField Occupant Pursue Source";
     for name in pinned.split_whitespace() {
         let path = format!("bevy_tilepath::{name}");
         assert!(registry.get_with_type_path(&path).is_some(), "{path}");
