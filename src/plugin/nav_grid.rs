@@ -102,6 +102,27 @@ impl NavLayer {
     pub fn with_level(self, level: i16) -> Self {
         Self { level, ..self }
     }
+
+    /// The grid's position for a tile of this tilemap, as requests and links want it.
+    pub fn to_grid(&self, pos: TilePos) -> TilePos {
+        UVec2::from(pos).saturating_add(self.offset).into()
+    }
+
+    /// The tile of this tilemap, whose size is `size`, at one of the grid's positions.
+    ///
+    /// ```
+    /// # use {bevy::prelude::*, bevy_ecs_tilemap::prelude::*, bevy_tilepath::prelude::*};
+    /// let upstairs = NavLayer::new(Entity::PLACEHOLDER).at(UVec2::new(9, 0));
+    /// let size = TilemapSize::new(8, 8);
+    /// assert_eq!(upstairs.to_grid(TilePos::new(1, 2)), TilePos::new(10, 2));
+    /// assert_eq!(upstairs.to_tilemap(TilePos::new(10, 2), size), Some(TilePos::new(1, 2)));
+    /// assert_eq!(upstairs.to_tilemap(TilePos::new(8, 2), size), None);
+    /// assert_eq!(upstairs.to_tilemap(TilePos::new(17, 2), size), None);
+    /// ```
+    pub fn to_tilemap(&self, pos: TilePos, size: TilemapSize) -> Option<TilePos> {
+        let local = TilePos::from(UVec2::from(pos).checked_sub(self.offset)?);
+        local.within_map_bounds(&size).then_some(local)
+    }
 }
 
 /// Makes an entity a grid of its own: another grid as one kind of unit sees it.
