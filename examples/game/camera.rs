@@ -13,6 +13,8 @@ use crate::{
     hud::{BOTTOM_BAR, TOP_BAR},
 };
 
+/// How far a touchpad scrolls for one notch of a wheel.
+const PIXELS_PER_LINE: f32 = 100.0;
 /// The limits of zoom, in screen pixels to one pixel of art.
 const FARTHEST: f32 = 0.25;
 const NEAREST: f32 = 8.0;
@@ -109,7 +111,7 @@ fn steer(
     let held = view.to_world(if is_dragging { *last_pixel } else { pixel });
     let notches = match scroll.unit {
         MouseScrollUnit::Line => scroll.delta.y,
-        MouseScrollUnit::Pixel => scroll.delta.y / MouseScrollUnit::SCROLL_UNIT_CONVERSION_FACTOR,
+        MouseScrollUnit::Pixel => scroll.delta.y / PIXELS_PER_LINE,
     };
     if is_dragging || notches != 0.0 {
         view.zoom = (view.zoom * (notches / NOTCHES_TO_DOUBLE).exp2()).clamp(FARTHEST, NEAREST);

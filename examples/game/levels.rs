@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{anyhow, ensure};
 use bevy::{asset::LoadState, prelude::*};
 use bevy_tilepath::{
     map_file::{TextMap, TextMapPlugin},
@@ -45,7 +45,8 @@ impl OwnMap {
         };
         let name = file.file_stem().unwrap_or_default();
         Ok(Self {
-            map: parse().with_context(|| file.display().to_string())?,
+            map: parse()
+                .map_err(|error: anyhow::Error| error.context(file.display().to_string()))?,
             name: name.to_string_lossy().into(),
         })
     }
@@ -169,12 +170,14 @@ fn settle(
     mut commands: Commands,
 ) -> anyhow::Result<()> {
     let level = levels.current();
-    let map = maps.get(&level.map).context("the level is not loaded")?;
+    let map = maps
+        .get(&level.map)
+        .ok_or_else(|| anyhow!("the level is not loaded"))?;
     let (grid, mut board) = boards.single_mut()?;
     let town = finder
         .grid(grid)
         .and_then(|grid| Town::found(map, grid))
-        .with_context(|| format!("{}: no two open tiles are joined", level.name))?;
+        .ok_or_else(|| anyhow!("{}: no two open tiles are joined", level.name))?;
     let centre = |pos| finder.tile_to_world(grid, pos).unwrap_or_default();
     for route in &town.routes {
         commands.spawn((art.stall(route.good, centre(route.stall)), InLevel));
