@@ -101,7 +101,8 @@ pub(super) fn update_sheets(
             continue;
         };
         let source = Some((overlay.grid, grid.version(), overlay.shading, has_heat));
-        let placements = uncovered(state.placements());
+        let mut placements = uncovered(state.placements());
+        placements.retain(|placement| !state.is_hidden(placement.area().min.into()));
         if placements.len() != sheets.sheets.len() {
             sheets.clear(&mut commands);
             sheets.spawn(placements.len(), entity, &mut store, &mut commands);

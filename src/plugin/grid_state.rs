@@ -103,14 +103,23 @@ impl GridState {
         )
     }
 
-    /// The tile at a point of the world. Where floors overlap it is the lowest layer's.
+    /// The tile at a point of the world. Where floors overlap it is the lowest visible one's.
     pub fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {
         let grid = self.grid()?;
-        let mut tiles = self
+        let tiles = self
             .placements
             .iter()
             .filter_map(|placement| placement.world_to_tile(point));
-        tiles.find(|&pos| grid.cost(pos).is_some())
+        tiles
+            .filter(|&pos| grid.cost(pos).is_some())
+            .min_by_key(|&pos| self.is_hidden(pos))
+    }
+
+    /// Whether `pos` is on a floor that the game has hidden to show another. A grid that is hidden
+    /// as a whole, such as a lone collision layer, has no such floor.
+    pub(crate) fn is_hidden(&self, pos: TilePos) -> bool {
+        let mut visible = self.placements.iter().filter(|it| it.is_visible).peekable();
+        visible.peek().is_some() && !visible.any(|placement| placement.covers(pos))
     }
 
     /// The centre in the world of a unit at `pos`: of its tile, or of all that a large unit covers.

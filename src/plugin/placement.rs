@@ -14,6 +14,7 @@ pub struct Placement {
     pub(super) pitch: TilemapGridSize,
     /// From the tilemap's plane, with the centre of its tile (0, 0) as origin, to the world.
     pub(super) to_world: Affine3A,
+    pub(super) is_visible: bool,
     /// On every map type, a tile's centre is these times its coordinates on the lattice.
     axes: Mat2,
     lattice: Lattice,
@@ -26,6 +27,7 @@ impl Placement {
         map_type: TilemapType,
         pitch: TilemapGridSize,
         to_world: Affine3A,
+        is_visible: bool,
     ) -> Self {
         let (unit, art) = (TilemapSize::new(1, 1), TilemapTileSize::new(1.0, 1.0));
         let lattice = Lattice::new(unit, map_type);
@@ -39,6 +41,7 @@ impl Placement {
             map_type,
             pitch,
             to_world,
+            is_visible,
             axes: Mat2::from_cols(x, y) * Mat2::from_cols(a, b).inverse(),
             lattice,
         }

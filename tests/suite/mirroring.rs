@@ -230,6 +230,25 @@ fn a_chunk_at_an_offset_extends_the_grid_and_keeps_its_place_in_the_world() {
 }
 
 #[test]
+fn a_point_belongs_to_the_lowest_visible_floor() {
+    let mut game = Game::drawn("..");
+    let floor = NavLayer::new(game.map).at(UVec2::new(3, 0));
+    let upper = game.spawn((TilemapSize::new(2, 1), floor));
+    let (shown, hidden) = (InheritedVisibility::VISIBLE, InheritedVisibility::HIDDEN);
+    for (below, above, x) in [
+        (shown, shown, 1),
+        (hidden, shown, 4),
+        (shown, hidden, 1),
+        (hidden, hidden, 1),
+    ] {
+        game.entity(game.map).insert(below);
+        game.entity(upper).insert(above);
+        game.tick();
+        assert_eq!(game.state().world_to_tile(Vec2::X), Some(at(x, 0)));
+    }
+}
+
+#[test]
 fn grids_are_independent() {
     let first = Game::drawn("S.G");
     let other = first.map;

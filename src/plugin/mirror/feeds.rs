@@ -41,6 +41,7 @@ type Node = (Option<&'static Transform>, Option<&'static ChildOf>);
 pub(in crate::plugin) struct Tilemaps<'w, 's> {
     sized: Query<'w, 's, Entity, (With<TilemapSize>, Allow<Disabled>)>,
     maps: Query<'w, 's, (Shape, Geometry), Allow<Disabled>>,
+    visibility: Query<'w, 's, &'static InheritedVisibility, Allow<Disabled>>,
     nodes: Query<'w, 's, Node, Allow<Disabled>>,
     grids: Query<'w, 's, (), (With<NavGrid>, Allow<Disabled>)>,
 }
@@ -107,6 +108,14 @@ impl Tilemaps<'_, '_> {
         });
         let to_world = world_affine(map, |entity| self.nodes.get(entity).ok());
         let to_world = to_world * Affine3A::from_translation(origin.extend(0.0));
-        Placement::new(feed.offset, size.into(), map_type, pitch, to_world)
+        let is_visible = self.visibility.get(map).ok().is_none_or(|it| it.get());
+        Placement::new(
+            feed.offset,
+            size.into(),
+            map_type,
+            pitch,
+            to_world,
+            is_visible,
+        )
     }
 }
