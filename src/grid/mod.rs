@@ -15,6 +15,7 @@ mod plane;
 mod profile;
 mod regions;
 mod topology;
+mod unit_size;
 
 use std::sync::Arc;
 
@@ -26,9 +27,10 @@ pub use edit::Edit;
 pub use error::GridError;
 pub use landmarks::{LandmarkSettings, LandmarkStatus};
 pub use passages::Link;
-pub use profile::{Profile, Terrain, UnitSize};
+pub use profile::{Profile, Terrain};
 pub use regions::Region;
 pub use topology::{DiagonalCost, Diagonals, Movement, Topology};
+pub use unit_size::UnitSize;
 
 pub(crate) use changes::{Effect, History, Identity};
 pub(crate) use cost::STEP;
@@ -61,6 +63,8 @@ pub struct Grid {
     pub(crate) regions: Regions,
     pub(crate) landmarks: Landmarks,
     pub(crate) history: History,
+    /// On a profile's grid, the passages that its own were made from.
+    derived_from: Option<Arc<Passages>>,
 }
 
 impl Grid {
@@ -97,6 +101,7 @@ impl Grid {
             landmarks: Landmarks::new(&plane, LandmarkSettings::default()),
             plane: Arc::new(plane),
             history: History::default(),
+            derived_from: None,
         })
     }
 
@@ -202,7 +207,8 @@ impl Grid {
     /// The grid is not changed and no search is run. Walls off the map are ignored.
     pub fn would_seal(&self, walls: &[TilePos], starts: &[TilePos], goal: TilePos) -> bool {
         let cell = |pos: &TilePos| self.plane.lattice.cell(*pos);
-        let walls: Vec<_> = walls.iter().filter_map(cell).collect();
+        let blocked = walls.iter().flat_map(|&wall| self.plane.standing_on(wall));
+        let walls: Vec<_> = blocked.filter_map(|pos| cell(&pos)).collect();
         let supposed = self.regions.supposing(&self.plane, &walls);
         let connected = |start| Some(supposed.connects(cell(start)?, cell(&goal)?));
         starts.iter().any(|start| connected(start) != Some(true))
@@ -228,6 +234,7 @@ impl Grid {
             regions: self.regions.clone(),
             landmarks: Landmarks::new(&self.plane, LandmarkSettings::OFF),
             history: self.history.clone(),
+            derived_from: self.derived_from.clone(),
         }
     }
 

@@ -54,10 +54,6 @@ impl Passages {
         self.outward.len()
     }
 
-    pub fn is_used(&self) -> bool {
-        self.link_count() > 0 || self.forbids_any()
-    }
-
     /// Every link, as `(from, to, toll)`.
     pub fn links(&self) -> impl Iterator<Item = (Cell, Cell, u8)> {
         self.outward.iter().map(|(&(a, b), &toll)| (a, b, toll))

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Cell, Diagonals, Dir, Dirs, JumpBits, Lattice, Passages, STEP, Steps};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::{Cell, Diagonals, Dir, Dirs, JumpBits, Lattice, Passages, STEP, Steps, UnitSize};
 
 /// Whether a search may skip over a cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +32,8 @@ pub(crate) struct Tile {
 pub(crate) struct Plane {
     pub lattice: Lattice,
     pub steps: Steps,
+    /// On a profile's grid, how many of the map's tiles each cell stands for.
+    pub unit_size: UnitSize,
     pub tiles: Vec<Tile>,
     pub passages: Arc<Passages>,
     pub jump_bits: Option<JumpBits>,
@@ -47,6 +51,7 @@ impl Plane {
         Self {
             lattice,
             steps,
+            unit_size: UnitSize::ONE,
             tiles: vec![Tile::default(); lattice.len()],
             passages: Arc::default(),
             jump_bits: steps.can_prune().then(|| JumpBits::new(&lattice)),
@@ -69,6 +74,11 @@ impl Plane {
     #[inline(always)]
     pub fn is_open(&self, cell: Cell) -> bool {
         self.cost(cell) != 0
+    }
+
+    /// The positions at which this plane's unit covers the tile at `pos`.
+    pub fn standing_on(&self, pos: TilePos) -> impl Iterator<Item = TilePos> + use<> {
+        self.unit_size.standing_on(self, pos)
     }
 
     /// The cost of the cheapest open tile.

@@ -1,13 +1,14 @@
 //! Kinds of unit that see the same map differently.
 
+use std::sync::Arc;
+
 use bevy::{
     math::IVec2,
-    platform::collections::HashSet,
     prelude::{Component, Reflect, ReflectComponent, ReflectDefault},
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Edit, Grid, GridError, TileChange, TileCost};
+use super::{Dirs, Edit, Grid, GridError, TileChange, TileCost, UnitSize, unit_size::shifted};
 
 /// What kind of ground a tile is, for a [`Profile`] to price. The numbers are the game's to choose;
 /// a tile with no kind is kind 0.
@@ -16,60 +17,6 @@ use super::{Edit, Grid, GridError, TileChange, TileCost};
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Terrain(pub u8);
-
-/// How many tiles a unit covers, from 1 to 16.
-///
-/// On square and isometric maps a unit of size n covers n×n tiles, from its position towards
-/// greater x and y. On hex maps it covers the hexes within n − 1 steps of its position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
-#[type_path = "bevy_tilepath"]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct UnitSize(u8);
-
-impl UnitSize {
-    /// One tile.
-    pub const ONE: Self = Self(1);
-
-    /// A size from 1 to 16.
-    pub const fn new(size: u8) -> Result<Self, GridError> {
-        match size {
-            1..=16 => Ok(Self(size)),
-            _ => Err(GridError::UnitSize(size)),
-        }
-    }
-
-    /// The size in force: the nearest valid one if reflection or a file wrote another.
-    pub fn get(self) -> u8 {
-        self.0.clamp(1, 16)
-    }
-
-    /// The tiles of `grid` that a unit at `pos` covers.
-    pub fn tiles(self, grid: &Grid, pos: TilePos) -> impl Iterator<Item = TilePos> + use<> {
-        let lattice = grid.plane.lattice;
-        let origin = lattice.cell(pos).map(|cell| lattice.coords(cell));
-        let covered = self
-            .offsets(grid)
-            .filter_map(move |offset| Some(origin? + offset));
-        covered
-            .map(move |at| lattice.pos_at(at))
-            .filter(move |&pos| lattice.cell(pos).is_some())
-    }
-
-    /// From a unit's position to each tile under it, on the lattice.
-    pub(crate) fn offsets(self, grid: &Grid) -> impl Iterator<Item = IVec2> + Clone + use<> {
-        let (steps, reach) = (grid.plane.steps, i32::from(self.get()) - 1);
-        let least = if steps.is_hex() { -reach } else { 0 };
-        (least..=reach)
-            .flat_map(move |b| (least..=reach).map(move |a| IVec2::new(a, b)))
-            .filter(move |at| !steps.is_hex() || steps.count(at.x, at.y) <= reach as u32)
-    }
-}
-
-impl Default for UnitSize {
-    fn default() -> Self {
-        Self::ONE
-    }
-}
 
 /// How one kind of unit prices the map: walkers, boats, flyers, key holders, brutes, large units.
 ///
@@ -160,6 +107,8 @@ impl Profile {
             .expect("the size is a grid's, and no price is 0");
         grid.edit(view.passages())
             .expect("the passages are a grid's");
+        Arc::make_mut(&mut grid.plane).unit_size = self.size;
+        grid.derived_from = Some(base.plane.passages.clone());
         grid.set_landmark_settings(base.landmark_settings());
         grid
     }
@@ -179,7 +128,8 @@ impl Profile {
             .into_iter()
             .flat_map(|pos| view.standing_on(pos))
             .collect();
-        if base.plane.passages.is_used() || derived.plane.passages.is_used() {
+        let were = derived.derived_from.replace(base.plane.passages.clone());
+        if !were.is_some_and(|were| Arc::ptr_eq(&were, &base.plane.passages)) {
             edits = derived.passage_edits(view.passages());
             // Units may now fit, or not, astride where thin walls were and are.
             let ends = derived.forbidden_steps().chain(base.forbidden_steps());
@@ -198,50 +148,52 @@ struct View<'a, T> {
     base: &'a Grid,
     terrain: T,
     footprint: Vec<IVec2>,
-    /// Positions at which the unit would have a thin wall through its middle.
-    astride: HashSet<TilePos>,
 }
 
 impl<'a, T: Fn(TilePos) -> Terrain> View<'a, T> {
     fn new(profile: &'a Profile, base: &'a Grid, terrain: T) -> Self {
-        let mut view = Self {
+        Self {
             profile,
             base,
             terrain,
-            footprint: profile.size.offsets(base).collect(),
-            astride: HashSet::new(),
+            footprint: profile.size.offsets(base.plane.steps).collect(),
+        }
+    }
+
+    fn heeds_thin_walls(&self) -> bool {
+        self.base.plane.passages.forbids_any()
+            && self.profile.other_walls.is_none_or(TileCost::is_wall)
+    }
+
+    /// Whether a unit at `pos` would have a thin wall through its middle.
+    fn is_astride(&self, pos: TilePos) -> bool {
+        let (lattice, passages) = (&self.base.plane.lattice, &self.base.plane.passages);
+        let has_wall = |&offset: &IVec2| {
+            let cell = lattice.cell_at(lattice.coords_of(pos) + offset);
+            let back = Dirs::matching(|dir| {
+                passages
+                    .forbidden(lattice.step(cell, dir))
+                    .has(dir.opposite())
+            });
+            (passages.forbidden(cell) & back)
+                .any(|dir| self.footprint.contains(&(offset + dir.delta())))
         };
-        let forbidden: HashSet<_> = view.forbidden_steps().collect();
-        let walls = forbidden
-            .iter()
-            .filter(|&&(from, to)| forbidden.contains(&(to, from)));
-        let astride = walls.flat_map(|&(from, to)| {
-            let on_both = |pos: &TilePos| view.standing_on(to).any(|other| other == *pos);
-            view.standing_on(from).filter(on_both).collect::<Vec<_>>()
-        });
-        view.astride = astride.collect();
-        view
+        self.footprint.len() > 1 && self.heeds_thin_walls() && self.footprint.iter().any(has_wall)
     }
 
     fn forbidden_steps(&self) -> impl Iterator<Item = (TilePos, TilePos)> {
         self.base
             .forbidden_steps()
-            .filter(|_| self.profile.other_walls.is_none_or(TileCost::is_wall))
+            .filter(|_| self.heeds_thin_walls())
     }
 
     /// The position `offset` from `pos` on the lattice, if both are on the map.
     fn shifted(&self, pos: TilePos, offset: IVec2) -> Option<TilePos> {
-        let lattice = &self.base.plane.lattice;
-        lattice.cell(pos)?;
-        let shifted = lattice.pos_at(lattice.coords_of(pos) + offset);
-        lattice.cell(shifted).map(|_| shifted)
+        shifted(self.base.plane.lattice, pos, [offset].into_iter()).next()
     }
 
-    /// The positions at which the unit covers `pos`.
     fn standing_on(&self, pos: TilePos) -> impl Iterator<Item = TilePos> {
-        self.footprint
-            .iter()
-            .filter_map(move |&offset| self.shifted(pos, -offset))
+        self.profile.size.standing_on(&self.base.plane, pos)
     }
 
     fn cost(&self, pos: TilePos) -> TileCost {
@@ -254,7 +206,7 @@ impl<'a, T: Fn(TilePos) -> Terrain> View<'a, T> {
         });
         let dearest = under.map(|cost| cost.unwrap_or(TileCost::WALL)).max();
         dearest
-            .filter(|_| !self.astride.contains(&pos))
+            .filter(|cost| !cost.is_wall() && !self.is_astride(pos))
             .unwrap_or(TileCost::WALL)
     }
 

@@ -9,13 +9,13 @@ pub struct ParseError {
     /// The line, counted from 1.
     pub line: usize,
     /// What is wrong with it.
-    pub problem: Problem,
+    pub problem: ParseProblem,
 }
 
 /// What is wrong with a line.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Problem {
+pub enum ParseProblem {
     /// A line before `map` that is not `type`, `height` or `width` with one value.
     #[error("expected `type`, `height`, `width` or `map`, found {0:?}")]
     BadHeader(String),
@@ -84,7 +84,7 @@ pub enum Problem {
     Grid(#[from] GridError),
 }
 
-impl Problem {
+impl ParseProblem {
     pub(super) fn at(self, line: usize) -> ParseError {
         ParseError {
             line,
@@ -98,9 +98,12 @@ impl Problem {
     }
 }
 
-pub(super) fn number<T: core::str::FromStr>(field: &'static str, text: &str) -> Result<T, Problem> {
-    text.parse().map_err(|_| Problem::BadNumber {
+pub(super) fn number<T: core::str::FromStr>(
+    field: &'static str,
+    text: &str,
+) -> Result<T, ParseProblem> {
+    text.parse().map_err(|_| ParseProblem::BadNumber {
         field,
-        found: Problem::excerpt(text),
+        found: ParseProblem::excerpt(text),
     })
 }

@@ -5,7 +5,7 @@ use core::str::FromStr;
 use bevy::{asset::Asset, reflect::TypePath};
 use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
 
-use super::{Legend, ParseError, Problem, error::number, lines, trimmed};
+use super::{Legend, ParseError, ParseProblem, error::number, lines, trimmed};
 use crate::grid::{Grid, GridError, TileCost, Topology};
 
 /// A map read from text. It is also a Bevy asset: see [`TextMapPlugin`](super::TextMapPlugin).
@@ -40,7 +40,7 @@ impl TextMap {
             legend: legend.clone(),
         };
         let expected = if size.x == 0 { 0 } else { size.y };
-        let wrong_count = |found| Problem::RowCount { expected, found };
+        let wrong_count = |found| ParseProblem::RowCount { expected, found };
         for y in 0..expected {
             let (line, row) = rows.next().ok_or(wrong_count(y as usize).at(last_line))?;
             map.read_row(row, y).map_err(|problem| problem.at(line))?;
@@ -53,7 +53,7 @@ impl TextMap {
         }
     }
 
-    fn read_row(&mut self, row: &str, y: u32) -> Result<(), Problem> {
+    fn read_row(&mut self, row: &str, y: u32) -> Result<(), ParseProblem> {
         for (x, symbol) in (0..self.size.x).zip(row.chars()) {
             self.checked_cost(symbol, x, y)?;
             self.symbols.push(symbol);
@@ -63,15 +63,20 @@ impl TextMap {
         if (row.trim_end().chars().count()..=found).contains(&(expected as usize)) {
             Ok(())
         } else {
-            Err(Problem::RowLength { expected, found })
+            Err(ParseProblem::RowLength { expected, found })
         }
     }
 
     /// The cost of `symbol` for the tile at `(x, y)` of the file.
-    pub(super) fn checked_cost(&self, symbol: char, x: u32, y: u32) -> Result<TileCost, Problem> {
+    pub(super) fn checked_cost(
+        &self,
+        symbol: char,
+        x: u32,
+        y: u32,
+    ) -> Result<TileCost, ParseProblem> {
         match self.legend.cost(symbol) {
             Some(cost) if cost.is_zero() => Err(GridError::ZeroCost(TilePos::new(x, y)).into()),
-            cost => cost.ok_or(Problem::UnknownSymbol { symbol, x }),
+            cost => cost.ok_or(ParseProblem::UnknownSymbol { symbol, x }),
         }
     }
 
@@ -134,29 +139,29 @@ fn header<'a>(
     let (mut width, mut height, mut last_line) = (None, None, 1);
     for (line, text) in lines {
         last_line = line;
-        let at = |problem: Problem| problem.at(line);
+        let at = |problem: ParseProblem| problem.at(line);
         let words: Vec<_> = text.split_whitespace().take(3).collect();
         let (name, side, value) = match (words[0].to_ascii_lowercase().as_str(), &words[1..]) {
             ("width", &[value]) => ("width", &mut width, value),
             ("height", &[value]) => ("height", &mut height, value),
             ("type", &[kind]) if kind.eq_ignore_ascii_case("octile") => continue,
             ("type", _) => {
-                let (expected, found) = ("type octile", Problem::excerpt(text));
-                return Err(at(Problem::Unsupported { expected, found }));
+                let (expected, found) = ("type octile", ParseProblem::excerpt(text));
+                return Err(at(ParseProblem::Unsupported { expected, found }));
             }
             ("map", []) => {
-                let width: u64 = width.ok_or(at(Problem::MissingHeader("width")))?;
-                let height: u64 = height.ok_or(at(Problem::MissingHeader("height")))?;
+                let width: u64 = width.ok_or(at(ParseProblem::MissingHeader("width")))?;
+                let height: u64 = height.ok_or(at(ParseProblem::MissingHeader("height")))?;
                 return Ok((TilemapSize::new(width as u32, height as u32), line));
             }
-            _ => return Err(at(Problem::BadHeader(Problem::excerpt(text)))),
+            _ => return Err(at(ParseProblem::BadHeader(ParseProblem::excerpt(text)))),
         };
         if side.replace(number(name, value).map_err(at)?).is_some() {
-            return Err(at(Problem::RepeatedHeader(name)));
+            return Err(at(ParseProblem::RepeatedHeader(name)));
         }
         if let Some((width, height)) = width.zip(height) {
             Grid::check_size(width, height).map_err(|error| at(error.into()))?;
         }
     }
-    Err(Problem::MissingHeader("map").at(last_line))
+    Err(ParseProblem::MissingHeader("map").at(last_line))
 }

@@ -9,7 +9,7 @@ mod loader;
 mod map;
 mod scenario;
 
-pub use error::{ParseError, Problem};
+pub use error::{ParseError, ParseProblem};
 pub use legend::Legend;
 pub use loader::{LoadMapError, TextMapPlugin};
 pub use map::TextMap;

@@ -2,7 +2,7 @@
 
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{ParseError, Problem, TextMap, error::number, lines, trimmed};
+use super::{ParseError, ParseProblem, TextMap, error::number, lines, trimmed};
 use crate::grid::TileCost;
 
 /// Queries with known answers on one map, and edits between them.
@@ -34,12 +34,12 @@ impl Scenario {
         let mut lines = trimmed(lines(text));
         let (line, first) = lines
             .next()
-            .ok_or(Problem::MissingHeader("version").at(1))?;
+            .ok_or(ParseProblem::MissingHeader("version").at(1))?;
         match first.split_whitespace().take(3).collect::<Vec<_>>()[..] {
             [word, "1" | "1.0"] if word.eq_ignore_ascii_case("version") => {}
             _ => {
-                let (expected, found) = ("version 1", Problem::excerpt(first));
-                return Err(Problem::Unsupported { expected, found }.at(line));
+                let (expected, found) = ("version 1", ParseProblem::excerpt(first));
+                return Err(ParseProblem::Unsupported { expected, found }.at(line));
             }
         }
         let steps = lines.map(|(line, text)| step(text, map).map_err(|problem| problem.at(line)));
@@ -49,10 +49,10 @@ impl Scenario {
     }
 }
 
-fn step(text: &str, map: &TextMap) -> Result<ScenarioStep, Problem> {
-    let tile = |x, y| map.tile_at(x, y).ok_or(Problem::OffMap(x, y));
+fn step(text: &str, map: &TextMap) -> Result<ScenarioStep, ParseProblem> {
+    let tile = |x, y| map.tile_at(x, y).ok_or(ParseProblem::OffMap(x, y));
     let fields: Vec<_> = text.split_whitespace().collect();
-    let wrong_count = |expected| Problem::FieldCount {
+    let wrong_count = |expected| ParseProblem::FieldCount {
         expected,
         found: fields.len(),
     };
@@ -61,9 +61,9 @@ fn step(text: &str, map: &TextMap) -> Result<ScenarioStep, Problem> {
             let &[x, y, symbol] = rest else {
                 return Err(wrong_count("`set X Y SYMBOL`"));
             };
-            let symbol = symbol.parse().map_err(|_| Problem::Unsupported {
+            let symbol = symbol.parse().map_err(|_| ParseProblem::Unsupported {
                 expected: "one symbol",
-                found: Problem::excerpt(symbol),
+                found: ParseProblem::excerpt(symbol),
             })?;
             let (x, y) = (number("x", x)?, number("y", y)?);
             Ok(ScenarioStep::Set(
@@ -87,7 +87,7 @@ fn step(text: &str, map: &TextMap) -> Result<ScenarioStep, Problem> {
             number::<u64>("bucket", bucket)?;
             let (width, height) = (number("width", width)?, number("height", height)?);
             if (width, height) != (map.size().x, map.size().y) {
-                return Err(Problem::OtherMap(width, height));
+                return Err(ParseProblem::OtherMap(width, height));
             }
             Ok(ScenarioStep::Query {
                 from: tile(number("start x", from_x)?, number("start y", from_y)?)?,
@@ -99,13 +99,13 @@ fn step(text: &str, map: &TextMap) -> Result<ScenarioStep, Problem> {
     }
 }
 
-fn cheapest(text: &str) -> Result<Option<f64>, Problem> {
+fn cheapest(text: &str) -> Result<Option<f64>, ParseProblem> {
     match number("cost", text)? {
         -1.0 => Ok(None),
         cost @ 0.0..f64::INFINITY => Ok(Some(cost)),
-        _ => Err(Problem::BadNumber {
+        _ => Err(ParseProblem::BadNumber {
             field: "cost",
-            found: Problem::excerpt(text),
+            found: ParseProblem::excerpt(text),
         }),
     }
 }

@@ -20,6 +20,8 @@ pub struct ActivePath {
     pub(super) reported: usize,
     /// Whether the goal has moved since, so that reaching the end is no arrival.
     pub(super) is_outdated: bool,
+    /// Whether a search for a better path gave up, so that no later version may be claimed for it.
+    pub(super) is_unproved: bool,
 }
 
 /// One step of a path.
@@ -43,6 +45,7 @@ impl ActivePath {
             index,
             reported: index,
             is_outdated: false,
+            is_unproved: false,
         }
     }
 

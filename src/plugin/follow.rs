@@ -1,7 +1,7 @@
 //! Moving a `Transform` along a path.
 
 use bevy::{
-    ecs::{lifecycle::HookContext, world::DeferredWorld},
+    ecs::{entity::EntityHashMap, lifecycle::HookContext, world::DeferredWorld},
     math::Affine3A,
     prelude::*,
 };
@@ -147,13 +147,20 @@ pub(super) fn follow_paths(
     time: If<Res<Time>>,
     grids: Query<&GridState>,
     fields: Query<(&NavField, &FlowField)>,
-    mut followers: Query<Follower>,
-    ancestors: Query<Ancestor, Without<FollowPath>>,
+    carried: Query<&ChildOf, With<FollowPath>>,
+    mut placed: ParamSet<(Query<Ancestor>, Query<Follower>)>,
     mut occupancy: ResMut<Occupancy>,
     mut commands: Commands,
 ) {
+    // Worked out first, because a parent may itself be a follower.
+    let (ancestors, mut parents) = (placed.p0(), EntityHashMap::new());
+    for parent in carried.iter().map(ChildOf::parent) {
+        parents
+            .entry(parent)
+            .or_insert_with(|| world_affine(parent, |e| ancestors.get(e).ok()));
+    }
     for (entity, follow, mut stride, mut transform, request, on_field, parent, is_occupant) in
-        &mut followers
+        &mut placed.p1()
     {
         // NaN fails the comparison inside `max`, and gives 0.
         let allowance = (follow.speed * time.delta_secs()).max(0.0);
@@ -178,8 +185,7 @@ pub(super) fn follow_paths(
             let state = grids.get(grid).ok()?;
             Some(Course::new(grid, state, lead))
         });
-        let to_world =
-            parent.map(|parent| world_affine(parent.parent(), |e| ancestors.get(e).ok()));
+        let to_world = parent.and_then(|parent| parents.get(&parent.parent()).copied());
         let world = to_world.map_or(transform.translation, |m| {
             m.transform_point3(transform.translation)
         });

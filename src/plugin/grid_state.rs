@@ -35,7 +35,7 @@ pub struct GridStats {
     pub search_work: u64,
     /// The budget spent on landmarks and flow fields.
     pub upkeep_work: u64,
-    /// The two caches, for requests and for immediate queries, added up.
+    /// What the cache of requests holds, and its counts with those of immediate queries added.
     pub cache: CacheStats,
 }
 
@@ -55,8 +55,9 @@ pub struct GridState {
     pub(super) unit_size: UnitSize,
     pub(super) settings: SearchSettings,
     pub(super) cache: PathCache,
-    /// Apart from the other, so that immediate queries cannot change when a request is answered.
-    immediate_cache: Mutex<PathCache>,
+    pub(super) cache_settings: CacheSettings,
+    /// What the caches of immediate queries have done.
+    immediate_counts: Mutex<CacheStats>,
     pub(super) stats: GridStats,
     recent: VecDeque<PathQuery>,
     wants_landmarks: bool,
@@ -148,12 +149,13 @@ impl GridState {
     /// What the service of requests has done on this grid.
     pub fn stats(&self) -> GridStats {
         GridStats {
-            cache: self.cache.stats() + self.immediate_cache().stats(),
+            cache: self.cache.stats().counting(*self.immediate_counts()),
             ..self.stats
         }
     }
 
-    /// The queries of the last 256 requests that were looked up or searched alone, oldest first.
+    /// The queries of the last 256 requests that were looked up or searched alone, oldest first,
+    /// without their step hooks.
     pub fn recent_queries(&self) -> impl ExactSizeIterator<Item = &PathQuery> {
         self.recent.iter()
     }
@@ -167,8 +169,8 @@ impl GridState {
         }
     }
 
-    pub(super) fn immediate_cache(&self) -> MutexGuard<'_, PathCache> {
-        self.immediate_cache
+    pub(super) fn immediate_counts(&self) -> MutexGuard<'_, CacheStats> {
+        self.immediate_counts
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
     }
@@ -184,7 +186,10 @@ impl GridState {
         if self.recent.len() == Self::RECENT_QUERIES {
             self.recent.pop_front();
         }
-        self.recent.push_back(query.clone());
+        // A hook may hold much, such as a copy of where every unit stands.
+        let mut query = query.clone();
+        query.rules = query.rules.without_hooks();
+        self.recent.push_back(query);
     }
 
     /// Takes `grid` as the next version, or becomes not ready.
@@ -206,7 +211,7 @@ impl GridState {
     ) {
         self.settings.clone_from(search);
         self.cache.set_settings(cache);
-        self.immediate_cache().set_settings(cache);
+        self.cache_settings = cache;
         if let Some(grid) = &mut self.grid {
             grid.set_landmark_settings(landmarks);
         }

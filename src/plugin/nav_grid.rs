@@ -41,7 +41,7 @@ pub struct NavGrid {
     pub size: Option<UVec2>,
     /// How many landmark tables to keep.
     pub landmarks: LandmarkSettings,
-    /// How much each of the two caches, for requests and for immediate queries, may hold.
+    /// How much the cache of requests, and that of each system's [`Pathfinder`](super::Pathfinder), may hold.
     pub cache: CacheSettings,
 }
 

@@ -1,12 +1,15 @@
 //! Answers on the spot, from any system.
 
-use bevy::{ecs::system::SystemParam, prelude::*};
+use bevy::{
+    ecs::{entity::EntityHashMap, system::SystemParam},
+    prelude::*,
+};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::GridState;
 use crate::{
     grid::{Cost, Grid},
-    route::{Goal, MovementRange, PathError, PathQuery, PathResult, Rules, Searcher},
+    route::{Goal, MovementRange, PathCache, PathError, PathQuery, PathResult, Rules, Searcher},
 };
 
 /// Answers queries at once, outside the tick's budget, on the grids as last mirrored.
@@ -16,6 +19,9 @@ use crate::{
 pub struct Pathfinder<'w, 's> {
     grids: Query<'w, 's, &'static GridState>,
     searcher: Local<'s, Searcher>,
+    /// The system's own, so that what one system asks cannot change which of two equally cheap
+    /// paths another gets.
+    caches: Local<'s, EntityHashMap<PathCache>>,
 }
 
 impl Pathfinder<'_, '_> {
@@ -27,16 +33,16 @@ impl Pathfinder<'_, '_> {
     /// Answers `query` on `grid`.
     pub fn answer(&mut self, grid: Entity, query: &PathQuery) -> PathResult {
         let state = self.grids.get(grid).map_err(|_| PathError::NoGrid)?;
-        let (grid, query) = (state.grid().ok_or(PathError::NoGrid)?, state.settled(query));
-        // The lock is not held through the search, so that other systems can search meanwhile.
-        let cached = state.immediate_cache().get(grid, &query);
-        cached.unwrap_or_else(|| {
-            let result = self.searcher.answer(grid, &query);
-            state
-                .immediate_cache()
-                .insert(grid, &query, &result, grid.version());
-            result
-        })
+        let live = state.grid().ok_or(PathError::NoGrid)?;
+        if !self.caches.contains_key(&grid) {
+            self.caches.retain(|&grid, _| self.grids.contains(grid));
+        }
+        let cache = self.caches.entry(grid).or_default();
+        cache.set_settings(state.cache_settings);
+        let result = cache.answer(live, &mut self.searcher, &state.settled(query));
+        let mut counts = state.immediate_counts();
+        *counts = counts.counting(cache.take_counts());
+        result
     }
 
     /// Every tile of `grid` that can be reached from `from` for at most `budget`.

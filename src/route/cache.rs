@@ -56,18 +56,14 @@ impl CacheStats {
     pub fn hit_rate(&self) -> f64 {
         self.hits as f64 / (self.hits + self.misses).max(1) as f64
     }
-}
 
-impl core::ops::Add for CacheStats {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
+    /// The same with the counts of `other` added.
+    pub(crate) fn counting(self, other: Self) -> Self {
         Self {
             hits: self.hits + other.hits,
             misses: self.misses + other.misses,
             invalidations: self.invalidations + other.invalidations,
-            entries: self.entries + other.entries,
-            bytes: self.bytes + other.bytes,
+            ..self
         }
     }
 }
@@ -150,6 +146,11 @@ impl PathCache {
             self.insert(grid, query, &result, grid.version());
             result
         })
+    }
+
+    /// The counts since this was last called.
+    pub(crate) fn take_counts(&mut self) -> CacheStats {
+        core::mem::take(&mut self.counts)
     }
 
     fn takes(&mut self, grid: &Grid, query: &PathQuery) -> bool {

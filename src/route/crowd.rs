@@ -6,8 +6,8 @@ use std::sync::Arc;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
-    Ends, Goal, Ground, Label, Path, PathQuery, Reached, Records, SearchSettings, Trail,
-    engine::CellSet, graphs::Backward, targets::goal_cells,
+    CellSet, Ends, Goal, Ground, Label, Path, PathQuery, Reached, Records, SearchSettings, Trail,
+    graphs::Backward, targets::goal_cells,
 };
 use crate::{
     grid::{Cell, Grid, GridVersion, Plane, STEP},

@@ -6,7 +6,7 @@ use bevy::math::IVec2;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
-    Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via,
+    CellSet, Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via,
     graphs::Forward, jumps::Jumps, targets::nearness,
 };
 use crate::{
@@ -72,6 +72,7 @@ impl Engine {
             false => self.records.reset(plane.lattice.len()),
         }
         self.search = BestFirst::new(plan.order);
+        self.search.limit(plan.search_limit());
         if plan.method == Method::General {
             self.frontier.reset(plan.algorithm);
             self.search
@@ -81,7 +82,6 @@ impl Engine {
             let step = STEP * u64::from(plan.ground(plane).cheapest());
             let width = if plan.is_blind { step } else { step / 12 };
             self.buckets.reset(width, plan.order.key(0, estimate));
-            self.search.limit(plan.search_limit());
             self.search
                 .seed(start, estimate, &mut self.buckets, &mut self.records);
         }
@@ -302,36 +302,5 @@ impl Objective<Cell> for Quest<'_> {
     #[inline(always)]
     fn is_goal(&self, cell: Cell) -> bool {
         self.goals.contains(cell)
-    }
-}
-
-/// Some cells: one to compare with, and a bit for each if there are more.
-#[derive(Default)]
-pub(super) struct CellSet {
-    first: Cell,
-    others: Vec<Cell>,
-    bits: Vec<u64>,
-}
-
-impl CellSet {
-    /// Becomes `cells`, which must not be empty, of a lattice of `len` cells.
-    pub fn assign(&mut self, cells: &[Cell], len: usize) {
-        for cell in self.others.drain(..) {
-            self.bits[cell.index() / 64] = 0;
-        }
-        self.first = cells[0];
-        self.others.extend(&cells[1..]);
-        if cells.len() > 1 && self.bits.len() * 64 < len {
-            self.bits = vec![0; len.div_ceil(64)];
-        }
-        for cell in &self.others {
-            self.bits[cell.index() / 64] |= 1 << (cell.index() % 64);
-        }
-    }
-
-    #[inline(always)]
-    pub fn contains(&self, cell: Cell) -> bool {
-        let bit = || self.bits[cell.index() / 64] >> (cell.index() % 64) & 1 == 1;
-        cell == self.first || (!self.others.is_empty() && bit())
     }
 }

@@ -11,8 +11,8 @@ pub enum PathError {
     /// The entity is not a grid, or its tilemap has no size yet.
     #[error("the entity has no grid: it needs a NavGrid and a tilemap with a size")]
     NoGrid,
-    /// The grid has no tiles.
-    #[error("the grid has no tiles")]
+    /// The grid has no tiles: its tilemap is empty, or was refused as too large.
+    #[error("the grid has no tiles: its tilemap is empty or too large")]
     EmptyGrid,
     /// The start is outside the grid.
     #[error("the start ({}, {}) is off the map", .0.x, .0.y)]

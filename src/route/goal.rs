@@ -6,6 +6,9 @@ use bevy::reflect::Reflect;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 /// Where a path may end. A `TilePos` converts to the goal of standing on it.
+///
+/// For a large unit, `NextTo` and `Within` measure from the nearest tile under it. The others name
+/// its position.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -2,12 +2,14 @@
 
 mod cache;
 mod callback;
+mod cell_set;
 mod crowd;
 mod engine;
 mod error;
 mod field;
 mod goal;
 mod graphs;
+mod ground;
 mod guide;
 mod judge;
 mod jumps;
@@ -41,11 +43,12 @@ pub use settings::{CustomHeuristic, Heuristic, Pruning, SearchSettings};
 pub(crate) use crowd::CrowdSearch;
 pub(crate) use judge::{Verdict, is_intact, judge, still_fails};
 
+use cell_set::CellSet;
+use ground::{Ground, Patch};
 use guide::Guide;
 use path::{Ending, Route};
 use plan::{Method, Plan};
 use records::{Reached, Records, Via, Way};
-use rules::{Ground, Patch};
 use shape::{Bounds, Shape};
 use targets::Ends;
 use trail::{Label, Trail};

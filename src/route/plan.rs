@@ -131,12 +131,18 @@ impl Plan {
         Ground::new(plane, &self.patch)
     }
 
-    /// The cost past which the search need not look. Under a query's own rules, only a flood can
+    /// The key past which the search need not look. Under a query's own rules, only a flood can
     /// tell which tile is nearest.
     pub fn search_limit(&self) -> u64 {
         match (&self.goal, &self.patch) {
             (Goal::Near(_), Some(_)) => u64::MAX,
-            _ => self.max_cost,
+            // A weighted search's keys run that much above the costs that they stand for.
+            _ => match self.guarantee {
+                Guarantee::Within(factor) => {
+                    (self.max_cost as f64 * (f64::from(factor) + 0.001)) as u64
+                }
+                _ => self.max_cost,
+            },
         }
     }
 

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Finds paths on any [`Grid`]. It holds the memory that searches reuse, so keep one and ask it
-/// many times: it then allocates nothing but the paths.
+/// many times: a plain query then allocates nothing but its path.
 #[derive(Default)]
 pub struct Searcher {
     engine: Engine,
@@ -188,7 +188,11 @@ impl Searcher {
 
     /// The latest search's work so far in plain nodes, of which a jump point counts as several.
     pub(crate) fn work(&self) -> u64 {
-        self.counters().expanded * self.node_work()
+        let goals = self
+            .plan
+            .as_ref()
+            .map_or(0, |plan| plan.ends.targets.len() as u64);
+        self.counters().expanded * self.node_work() + goals / 8
     }
 
     /// The work of one expansion of the latest search.

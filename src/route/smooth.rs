@@ -10,6 +10,9 @@ use super::{
 };
 use crate::grid::{Cell, Cost};
 
+/// Each join retraces its line, so lines are kept to this many steps.
+const LONGEST_LINE: u32 = 256;
+
 /// A stretch of the path that one line stands for.
 struct Stretch {
     from: Cell,
@@ -96,12 +99,15 @@ fn joined(ground: Ground, first: &Stretch, second: &Stretch) -> Option<Stretch> 
         return None;
     }
     let (from, to, lattice) = (first.from, second.to, &ground.plane.lattice);
-    let line_cost = line_cost(ground, from, to, Traveller::Unit)
-        .filter(|&cost| from != to && cost <= first.line_cost + second.line_cost)?;
     let [a, b] = two_runs(
         ground.plane.steps,
         lattice.coords(to) - lattice.coords(from),
     );
+    if a.steps + b.steps > LONGEST_LINE {
+        return None;
+    }
+    let line_cost = line_cost(ground, from, to, Traveller::Unit)
+        .filter(|&cost| from != to && cost <= first.line_cost + second.line_cost)?;
     // Spread the steps of one run evenly among those of the other.
     let total = u64::from(a.steps + b.steps);
     let of_a = |taken: u64| (2 * taken * u64::from(a.steps) + total) / (2 * total);

@@ -78,7 +78,13 @@ pub(super) fn goal_cells(ground: Ground, goal: &Goal) -> Result<Cells, PathError
     let mut cells = match *goal {
         _ if named.is_empty() => return Err(PathError::NoGoal),
         Goal::Tile(_) | Goal::AnyOf(_) | Goal::Near(_) => named,
-        Goal::NextTo(_) => beside(ground, named),
+        Goal::NextTo(ref target) => {
+            let covering = target.iter().flat_map(|&pos| ground.plane.standing_on(pos));
+            beside(
+                ground,
+                covering.filter_map(|pos| lattice.cell(pos)).collect(),
+            )
+        }
         Goal::Within { min, max, .. } => match ring(ground, named[0], min, max) {
             cells if cells.is_empty() => return Err(PathError::NoGoal),
             cells => cells,
@@ -113,12 +119,28 @@ fn beside(ground: Ground, mut target: Cells) -> Cells {
 fn ring(ground: Ground, centre: Cell, min: u32, max: u32) -> Cells {
     let (lattice, steps) = (&ground.plane.lattice, ground.plane.steps);
     let (pos, origin) = (UVec2::from(lattice.pos(centre)), lattice.coords(centre));
-    let reach = UVec2::splat(max.saturating_mul(lattice.step_reach()));
+    // Distances are from the nearest tile under the unit.
+    let covering = Bounds::around(
+        ground
+            .plane
+            .unit_size
+            .offsets(steps)
+            .map(|offset| origin - offset),
+    );
+    let most = max.saturating_add(u32::from(ground.plane.unit_size.get()) - 1);
+    let reach = UVec2::splat(most.saturating_mul(lattice.step_reach()));
     let end = pos.saturating_add(reach).saturating_add(UVec2::ONE);
     let coords = between(pos.saturating_sub(reach), end.min(lattice.size.into()))
         .map(|pos| lattice.coords_of(pos));
-    let in_range =
-        |&at: &IVec2| (min..=max).contains(&steps.count(at.x - origin.x, at.y - origin.y));
+    let in_range = |&at: &IVec2| {
+        let gap = covering.gap(at);
+        let distance = if steps.is_hex() {
+            gap.max_element() as u32
+        } else {
+            steps.count(gap.x, gap.y)
+        };
+        (min..=max).contains(&distance)
+    };
     coords
         .filter(in_range)
         .map(|at| lattice.cell_at(at))

@@ -1,6 +1,8 @@
 //! IDA*: depth-first passes under a rising bound.
 
-use core::task::Poll;
+use core::{hash::Hash, task::Poll};
+
+use bevy::platform::collections::HashSet;
 
 use super::{Counters, Graph, Objective, Order, Outcome, Visit};
 
@@ -10,6 +12,7 @@ pub(crate) struct Deepening<N, V> {
     order: Order,
     start: Visit<N, V>,
     path: Vec<Visit<N, V>>,
+    on_path: HashSet<N>,
     /// Untried nodes with their depths, the next one last.
     untried: Vec<(Visit<N, V>, usize)>,
     bound: u64,
@@ -18,12 +21,13 @@ pub(crate) struct Deepening<N, V> {
     pub counters: Counters,
 }
 
-impl<N: Copy + Eq, V: Copy> Deepening<N, V> {
+impl<N: Copy + Eq + Hash, V: Copy> Deepening<N, V> {
     pub fn new(order: Order, start: Visit<N, V>, estimate: u64) -> Self {
         Self {
             order,
             start,
             path: Vec::new(),
+            on_path: HashSet::new(),
             untried: Vec::new(),
             bound: 0,
             next_bound: Some(order.key(start.cost, estimate)),
@@ -47,7 +51,10 @@ impl<N: Copy + Eq, V: Copy> Deepening<N, V> {
             let Some((visit, depth)) = self.untried.pop().or_else(|| self.next_pass()) else {
                 return Poll::Ready(Outcome::Exhausted);
             };
-            self.path.truncate(depth);
+            for left in self.path.drain(depth..) {
+                self.on_path.remove(&left.node);
+            }
+            self.on_path.insert(visit.node);
             self.path.push(visit);
             self.counters.expanded += 1;
             if objective.is_goal(visit.node) {
@@ -70,7 +77,7 @@ impl<N: Copy + Eq, V: Copy> Deepening<N, V> {
     fn offer(&mut self, next: Visit<N, V>, objective: &impl Objective<N>) {
         let key = self.order.key(next.cost, objective.estimate(next.node));
         let matters = key <= self.bound || self.next_bound.is_none_or(|least| key < least);
-        if !matters || self.path.iter().rev().any(|step| step.node == next.node) {
+        if !matters || self.on_path.contains(&next.node) {
             return;
         }
         if key <= self.bound {

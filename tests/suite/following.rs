@@ -146,3 +146,14 @@ fn a_unit_that_stops_following_on_its_last_step_has_arrived() {
     game.entity(unit).remove::<FollowPath>();
     game.run_until(1, has_arrived(unit));
 }
+
+#[test]
+fn a_follower_carried_by_another_walks_on_its_own_map() {
+    let mut game = Game::drawn("S...G/.....");
+    let ship = game.send(at(3, 1), at(3, 1), 10.0);
+    game.tick();
+    let crew = game.send(at(0, 0), at(4, 0), 10.0);
+    game.entity(crew).insert(ChildOf(ship));
+    game.run_until(20, has_arrived(crew));
+    assert_near(game.position(crew) + game.position(ship), 4.0, 0.0);
+}

@@ -126,7 +126,7 @@ fn a_header_past_the_limit_is_refused_before_allocating() {
     for width in [9_000_000, 1 << 32, u64::MAX] {
         let text = MAP.replace("width 3", &format!("width {width}"));
         let allocated = allocation_counter::measure(|| {
-            let too_large = Problem::Grid(GridError::TooLarge { width, height: 2 });
+            let too_large = ParseProblem::Grid(GridError::TooLarge { width, height: 2 });
             assert_eq!(text.parse::<TextMap>().unwrap_err().problem, too_large);
         });
         assert!(allocated.bytes_max < 10_000);

@@ -89,9 +89,10 @@ fn a_map_past_the_limit_is_rejected_and_recovers() {
     game.tick();
     let error = game.messages::<NavRejected>()[0].error;
     assert!(matches!(error, GridError::TooLarge { .. }));
-    assert_eq!(game.find(at(0, 0), at(0, 0)), Err(PathError::NoGrid));
+    game.ask(at(0, 0), at(0, 0));
+    assert_eq!(game.answers(), [Err(PathError::EmptyGrid)]);
     game.entity(game.map).insert(TilemapSize::new(1, 1));
-    game.tick();
+    assert_eq!(game.answers(), [Ok(0.0)]);
     assert_eq!(row(&game), [Some(3)]);
 }
 

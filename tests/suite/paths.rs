@@ -238,3 +238,29 @@ fn a_warm_searcher_allocates_nothing_but_the_path() {
         assert_eq!(allocated.count_total as i64, -freed.count_current);
     }
 }
+
+#[test]
+fn a_large_unit_measures_goals_and_supposed_walls_from_all_that_it_covers() {
+    let two = Profile::default().with_size(UnitSize::new(2).unwrap());
+    let derive = |rows| two.derive(&drawn(rows), |_| Terrain(0));
+    let (grid, tree) = (derive("....../....#."), at(4, 1));
+    for goal in [Goal::next_to(tree), Goal::within(tree, 1..=1)] {
+        assert_eq!(find(&grid, ORIGIN, goal).unwrap().end(), at(2, 0));
+    }
+
+    let (corridor, tower, exit) = (derive("....../......"), at(2, 1), at(4, 0));
+    assert!(corridor.would_seal(&[tower], &[ORIGIN], exit));
+    let query = PathQuery::new(ORIGIN, exit).supposing([(tower, WALL)]);
+    assert_eq!(answer(&corridor, &query).0, Err(PathError::Unreachable));
+}
+
+#[test]
+fn a_cost_limit_stops_an_inexact_search_early() {
+    let weighted = SearchSettings::default().with_weight(Weight::new(2.0).unwrap());
+    let query = PathQuery::new(ORIGIN, at(49, 49))
+        .with_settings(weighted)
+        .with_max_cost(10);
+    let (result, counters) = answer(&Model::rough(50).to_grid(), &query);
+    assert_eq!(result, Err(PathError::CostLimit));
+    assert!(counters.expanded < 10, "{counters:?}");
+}

@@ -226,3 +226,21 @@ fn searches_under_way_survive_the_map_being_remade() {
         }
     });
 }
+
+#[test]
+fn a_path_whose_betterment_was_given_up_claims_no_later_version() {
+    let mut game = Game::drawn("S#G/.#./...");
+    let unit = game.ask(at(0, 0), at(2, 0));
+    assert_eq!(game.answers(), [Ok(6.0)]);
+    let found_on = game.grid().version();
+    let mut request = game.entity(unit).into_mut::<PathRequest>().unwrap();
+    request.bypass_change_detection().max_nodes = Some(1);
+    game.set(at(1, 0), PLAIN);
+    assert_eq!(game.answers(), []);
+    game.set(at(1, 0), TileCost::new(2));
+    assert_eq!(game.answers(), []);
+    assert_eq!(
+        game.get::<ActivePath>(unit).unwrap().path().version(),
+        found_on
+    );
+}

@@ -268,7 +268,15 @@ impl Mirror {
         reports: &mut Reports,
     ) {
         let Some((layout, size)) = self.layouts.get(&entity).zip(self.stacks.size(entity)) else {
-            return state.install(None);
+            // A grid past the limit is empty, so that its requests fail rather than wait.
+            let is_refused = self
+                .layouts
+                .get(&entity)
+                .is_some_and(|layout| layout.size.is_some());
+            if is_relaid || !is_refused {
+                state.install(is_refused.then(Grid::default));
+            }
+            return;
         };
         let (stack, kinds) = (self.stacks.cells(entity), &mut state.terrain);
         let kept = state.grid.as_mut().filter(|_| state.is_ready);

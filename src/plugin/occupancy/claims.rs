@@ -218,7 +218,7 @@ impl Occupancy {
             Some(old) if old.leaving == Some(tile) => Some(old.tile),
             _ => None,
         };
-        let offsets = size.offsets(grid).collect();
+        let offsets = size.offsets(grid.plane.steps).collect();
         let footprint = Footprint {
             lattice,
             size,

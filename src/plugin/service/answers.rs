@@ -166,6 +166,7 @@ impl Clerk<'_, '_, '_> {
             }
         }
         if let Some(mut kept) = kept {
+            kept.is_unproved = false;
             if verdict == Verdict::Sound {
                 kept.path.restamp(grid.version());
             }
@@ -202,7 +203,9 @@ impl Clerk<'_, '_, '_> {
         let (mut request, mut status, old, _) = self.units.units.get_mut(entity).ok()?;
         if let Some(mut old) = old {
             let gave_up = matches!(error, PathError::NodeLimit | PathError::DepthLimit);
-            if has_ended(&old) || (gave_up && is_intact(grid, query, &old.path, old.index)) {
+            let still_serves = !old.is_outdated && is_intact(grid, query, &old.path, old.index);
+            if has_ended(&old) || (gave_up && still_serves) {
+                old.is_unproved = true;
                 resume(&mut old, &mut status);
                 return Some(());
             }

@@ -10,7 +10,7 @@ use core::{
 
 use bevy::tasks::ComputeTaskPool;
 
-use super::turns::handling;
+use super::work::handling;
 use crate::{
     grid::Grid,
     route::{PathQuery, PathResult, Searcher},

@@ -7,7 +7,7 @@ use super::{
     answers::Clerk,
     batch::{Progress, Searchers, advance},
     queue::Lane,
-    turns::{Pace, handling, span},
+    work::{Pace, handling, span},
 };
 use crate::{
     grid::{Editions, Grid, GridVersion},

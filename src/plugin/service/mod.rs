@@ -13,6 +13,7 @@ mod revisions;
 mod roster;
 mod turns;
 mod upkeep;
+mod work;
 mod zones;
 
 use bevy::prelude::*;
@@ -25,8 +26,8 @@ use parked::{Parked, Party};
 pub(super) use review::judge_paths;
 pub(super) use revisions::{Revision, Revisions};
 use roster::{Roster, Slot, Ticket};
-use turns::Pace;
 use upkeep::Upkeep;
+use work::Pace;
 
 use super::{GridState, field::Allowance};
 use crate::grid::{Grid, GridVersion, InUse};

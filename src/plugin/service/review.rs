@@ -93,7 +93,7 @@ impl Clerk<'_, '_, '_> {
                 None
             }
             (Some(mut active), _) => match judge(grid, &query, &active.path, active.index, since) {
-                Verdict::Sound if is_whole => {
+                Verdict::Sound if is_whole && !active.is_unproved => {
                     active
                         .bypass_change_detection()
                         .path

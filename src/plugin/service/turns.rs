@@ -9,24 +9,17 @@ use super::{
     batch::{Finished, Progress, Searchers},
     long::LongSearch,
     queue::{Lane, Turn},
+    work::{handling, span},
 };
 use crate::{
-    grid::{Grid, GridVersion},
-    route::{CrowdSearch, PathQuery, PathResult},
+    grid::GridVersion,
+    route::{CrowdSearch, PathQuery},
 };
 
 /// Fewer units than this never share a backward search.
 const SMALLEST_CROWD: usize = 8;
 /// Work grows faster than distance, so trips of up to this many steps are quicker than they look.
 const ALWAYS_TRIED: u64 = 32;
-
-/// The work, in nodes, of handing one unit `result`.
-pub(super) fn handling(result: Option<&PathResult>) -> u64 {
-    let steps = result
-        .and_then(|result| result.as_ref().ok())
-        .map_or(0, |path| path.steps());
-    24 + steps as u64 / 16
-}
 
 /// The distinct queries that need a search, in order.
 #[derive(Default)]
@@ -57,34 +50,6 @@ impl Job {
             tickets: self.tickets().collect(),
             is_crowd: false,
         }
-    }
-}
-
-/// Roughly how many steps `query` is.
-pub(super) fn span(grid: &Grid, query: &PathQuery) -> u64 {
-    let goal = query.goal.tiles().first();
-    u64::from(
-        goal.and_then(|&goal| grid.distance(query.from, goal))
-            .unwrap_or(0),
-    ) + 1
-}
-
-/// Running means of the work and the span of a grid's searches.
-#[derive(Default)]
-pub(super) struct Pace {
-    work: u64,
-    span: u64,
-}
-
-impl Pace {
-    pub fn note(&mut self, span: u64, work: u64) {
-        self.work = self.work - self.work / 16 + work;
-        self.span = self.span - self.span / 16 + span;
-    }
-
-    /// The work that a search is expected to do for each step between its ends.
-    fn work_a_step(&self) -> u64 {
-        (self.work + 256).div_ceil(self.span + 16)
     }
 }
 

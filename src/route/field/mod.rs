@@ -17,7 +17,7 @@ use update::Update;
 /// For every tile of a grid, the next step towards the cheapest source and the cost left.
 ///
 /// It serves any number of units at the price of one search, and [`Self::update`] repairs only
-/// what edits have outdated.
+/// what edits have outdated. A field that flees is worked out again in full.
 ///
 /// ```
 /// use bevy_ecs_tilemap::prelude::*;

@@ -24,6 +24,8 @@ pub struct Model {
     pub links: BTreeMap<(TilePos, TilePos), u8>,
     pub forbidden: BTreeSet<(TilePos, TilePos)>,
     pub hook: Option<Hook>,
+    /// From the unit's position to each tile under it.
+    pub footprint: Vec<IVec2>,
 }
 
 impl Model {
@@ -39,6 +41,7 @@ impl Model {
             links: default(),
             forbidden: default(),
             hook: None,
+            footprint: vec![IVec2::ZERO],
         }
     }
 
@@ -207,7 +210,10 @@ impl Model {
 
     /// The fewest steps between two tiles across open ground, and the least that can cost.
     pub fn separation(&self, a: TilePos, b: TilePos) -> (u32, Cost) {
-        let delta = self.coords(a) - self.coords(b);
+        self.span(self.coords(a) - self.coords(b))
+    }
+
+    pub fn span(&self, delta: IVec2) -> (u32, Cost) {
         let gap = delta.abs().as_uvec2();
         let (long, short) = (gap.max_element(), gap.min_element());
         if self.is_hex() {
@@ -250,7 +256,7 @@ impl Model {
                 }
             }
         }
-        seen
+        Self { footprint, ..seen }
     }
 }
 

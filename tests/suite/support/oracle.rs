@@ -69,6 +69,12 @@ impl Model {
         let mut ends: Vec<_> = match query.goal {
             Goal::Tile(_) | Goal::AnyOf(_) => query.goal.tiles().to_vec(),
             Goal::NextTo(ref target) => {
+                let covering = |&part| {
+                    self.footprint
+                        .iter()
+                        .filter_map(move |&at| self.shifted(part, -at))
+                };
+                let target: Vec<_> = target.iter().flat_map(covering).collect();
                 let touches = |pos, part| {
                     let moves = || self.moves(pos, |tile| tile == part || self.is_open(tile));
                     self.separation(pos, part).0 == 1 && moves().iter().any(|step| step.0 == part)
@@ -78,7 +84,15 @@ impl Model {
                     .collect()
             }
             Goal::Within { target, min, max } => {
-                let ring = all.filter(|&pos| (min..=max).contains(&self.separation(pos, target).0));
+                let gap = |pos| {
+                    let delta = self.coords(pos) - self.coords(target);
+                    self.footprint
+                        .iter()
+                        .map(|&at| self.span(delta + at).0)
+                        .min()
+                        .unwrap()
+                };
+                let ring = all.filter(|&pos| (min..=max).contains(&gap(pos)));
                 Some(ring.collect::<Vec<_>>())
                     .filter(|ring| !ring.is_empty())
                     .ok_or(PathError::NoGoal)?

@@ -1,0 +1,77 @@
+//! Units larger than one tile.
+
+use bevy::{math::IVec2, reflect::Reflect};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::{Grid, GridError, Lattice, Plane, Steps};
+
+/// How many tiles a unit covers, from 1 to 16.
+///
+/// On square and isometric maps a unit of size n covers n×n tiles, from its position towards
+/// greater x and y. On hex maps it covers the hexes within n − 1 steps of its position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct UnitSize(u8);
+
+impl UnitSize {
+    /// One tile.
+    pub const ONE: Self = Self(1);
+
+    /// A size from 1 to 16.
+    pub const fn new(size: u8) -> Result<Self, GridError> {
+        match size {
+            1..=16 => Ok(Self(size)),
+            _ => Err(GridError::UnitSize(size)),
+        }
+    }
+
+    /// The size in force: the nearest valid one if reflection or a file wrote another.
+    pub fn get(self) -> u8 {
+        self.0.clamp(1, 16)
+    }
+
+    /// The tiles of `grid` that a unit at `pos` covers.
+    pub fn tiles(self, grid: &Grid, pos: TilePos) -> impl Iterator<Item = TilePos> + use<> {
+        shifted(grid.plane.lattice, pos, self.offsets(grid.plane.steps))
+    }
+
+    /// The positions at which a unit covers `pos`.
+    pub(crate) fn standing_on(
+        self,
+        plane: &Plane,
+        pos: TilePos,
+    ) -> impl Iterator<Item = TilePos> + use<> {
+        shifted(
+            plane.lattice,
+            pos,
+            self.offsets(plane.steps).map(|offset| -offset),
+        )
+    }
+
+    /// From a unit's position to each tile under it, on the lattice.
+    pub(crate) fn offsets(self, steps: Steps) -> impl Iterator<Item = IVec2> + Clone + use<> {
+        let reach = i32::from(self.get()) - 1;
+        let least = if steps.is_hex() { -reach } else { 0 };
+        (least..=reach)
+            .flat_map(move |b| (least..=reach).map(move |a| IVec2::new(a, b)))
+            .filter(move |at| !steps.is_hex() || steps.count(at.x, at.y) <= reach as u32)
+    }
+}
+
+impl Default for UnitSize {
+    fn default() -> Self {
+        Self::ONE
+    }
+}
+
+/// The positions on the map at `offsets` from `pos`, if that is on it.
+pub(super) fn shifted(
+    lattice: Lattice,
+    pos: TilePos,
+    offsets: impl Iterator<Item = IVec2>,
+) -> impl Iterator<Item = TilePos> {
+    let origin = lattice.cell(pos).map(|_| lattice.coords_of(pos));
+    let positions = offsets.filter_map(move |offset| Some(lattice.pos_at(origin? + offset)));
+    positions.filter(move |&pos| lattice.cell(pos).is_some())
+}
