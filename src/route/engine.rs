@@ -10,7 +10,7 @@ use super::{
     graphs::Forward, jumps::Jumps, targets::nearness,
 };
 use crate::{
-    grid::{Cell, Grid, Landmarks, Lattice, Plane, STEP},
+    grid::{Cell, Dir, Grid, Landmarks, Lattice, Plane, STEP},
     search::{
         Algorithm, AnyFrontier, Audited, BestFirst, Buckets, Counters, Deepening, Graph, Guarantee,
         NodeState, Objective, Order, Outcome, Store,
@@ -176,6 +176,7 @@ impl Engine {
             landmarks,
             guide: (!plan.is_blind).then_some(&plan.guide),
             goals: &goals,
+            prefetches: plan.method != Method::Jumps && plan.guide.has_landmarks(),
         };
         let ground = plan.ground(plane);
         let forward = |is_pruned| Forward { plane, is_pruned };
@@ -290,11 +291,21 @@ struct Quest<'a> {
     landmarks: &'a Landmarks,
     guide: Option<&'a Guide>,
     goals: &'a CellSet,
+    /// Whether the search goes tile by tile and reads the landmark tables.
+    prefetches: bool,
 }
 
 impl Objective<Cell> for Quest<'_> {
     #[inline(always)]
     fn estimate(&self, cell: Cell) -> u64 {
+        // Expanding this cell will read its neighbours' values, and waiting for those is most of
+        // a search's time. Other cells' corners cover the four sides.
+        if self.prefetches {
+            for corner in [1, 3, 5, 7].map(Dir::new) {
+                self.landmarks
+                    .prefetch(self.plane.lattice.step(cell, corner));
+            }
+        }
         self.guide
             .map_or(0, |guide| guide.estimate(self.plane, self.landmarks, cell))
     }

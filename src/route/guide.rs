@@ -74,7 +74,7 @@ impl Guide {
 
     /// Reads the tables as they are now, if the guide read any.
     pub fn aim_again(&mut self, grid: &Grid, goals: &[Cell]) {
-        if self.marks().any(|mark| mark.aim.is_some()) {
+        if self.has_landmarks() {
             self.aim(
                 Ground::plain(&grid.plane),
                 &grid.landmarks,
@@ -82,6 +82,10 @@ impl Guide {
                 Slack::Allowed,
             );
         }
+    }
+
+    pub fn has_landmarks(&self) -> bool {
+        self.first.aim.is_some()
     }
 
     pub fn drop_landmarks(&mut self) {

@@ -1,6 +1,6 @@
 //! Reading lower bounds from the tables.
 
-use super::{Landmarks, MAX_TABLES, UNSET};
+use super::{Landmarks, MAX_TABLES, UNSET, Values};
 use crate::grid::{Cell, Identity, Plane};
 
 /// Whether to use tables that await repair. Their bounds are true but not consistent.
@@ -66,6 +66,17 @@ impl Landmarks {
             .map_or(0, |_| self.values.row(cell)[0].into())
     }
 
+    /// Asks the processor to fetch a cell's values, without waiting for them.
+    #[inline(always)]
+    pub fn prefetch(&self, cell: Cell) {
+        let Values {
+            values,
+            start,
+            tables,
+        } = &self.values;
+        prefetch(values.as_ptr().wrapping_add(start + cell.index() * tables));
+    }
+
     pub fn editions(&self) -> Editions {
         core::array::from_fn(|table| self.tables.get(table)?.edition)
     }
@@ -95,3 +106,18 @@ impl Landmarks {
         (distance + aim.lean * aim.cheapest_goal).saturating_sub(aim.lean * u64::from(cost))
     }
 }
+
+#[cfg(target_arch = "x86_64")]
+#[expect(
+    unsafe_code,
+    reason = "stable Rust has no safe prefetch; docs/performance.md has the gain"
+)]
+#[inline(always)]
+fn prefetch(address: *const u16) {
+    use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor faults at any address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch(_: *const u16) {}
