@@ -244,3 +244,14 @@ fn a_path_whose_betterment_was_given_up_claims_no_later_version() {
         found_on
     );
 }
+
+#[test]
+fn a_start_written_as_the_map_goes_is_kept() {
+    let mut game = Game::drawn("S.G");
+    let unit = game.ask(at(0, 0), at(2, 0));
+    game.tick();
+    game.entity(game.map).remove::<TilemapSize>();
+    game.change(unit, |request: &mut PathRequest| request.from = at(1, 0));
+    game.tick();
+    assert_eq!(game.get::<PathRequest>(unit).unwrap().from, at(1, 0));
+}

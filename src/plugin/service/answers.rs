@@ -209,8 +209,8 @@ impl Clerk<'_, '_, '_> {
                 resume(&mut old, &mut status);
                 return Some(());
             }
-            let request = request.bypass_change_detection();
-            (request.from, request.in_wall) = (query.from, query.in_wall);
+            old.report(&mut request);
+            request.bypass_change_detection().in_wall = query.in_wall;
         }
         self.roster.list_failure(slot, grid, query);
         if !is_current {

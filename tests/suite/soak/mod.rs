@@ -298,7 +298,7 @@ impl Colony {
 
 #[test]
 fn a_colony_stays_right_fed_and_no_larger_however_long_it_runs() {
-    let ticks = std::env::var("SOAK_TICKS").map_or(10_000, |ticks| ticks.parse().unwrap());
+    let ticks = std::env::var("SOAK_TICKS").map_or(40_000, |ticks| ticks.parse().unwrap());
     for_seeds(1, |_, rng| {
         let (mut colony, mut heap) = (Colony::new(rng.fork()), 0);
         let season = |_| {

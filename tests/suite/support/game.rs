@@ -63,7 +63,7 @@ impl Game {
             });
         // Waking threads for each system takes longer than these small games do.
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
-            schedule.set_executor(SingleThreadedExecutor::default());
+            schedule.set_executor(SingleThreadedExecutor::new());
         }
         let (world, Topology { map_type, movement }) = (app.world_mut(), model.topology);
         let map = (model.size, map_type, NavGrid::new(movement));
