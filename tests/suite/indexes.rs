@@ -100,3 +100,20 @@ fn regions_are_right_where_their_chunks_meet_and_inside_them() {
         }
     });
 }
+
+#[test]
+fn two_tiles_astride_a_chunks_edge_stay_joined_when_others_open_far_away() {
+    for map_type in map_types() {
+        let topology = Topology::new(map_type, Movement::new(Diagonals::Always));
+        let walls = Model::from_fn(TilemapSize::new(40, 40), topology, |_| WALL);
+        for from in (29..35).flat_map(|along| [at(20, along), at(along, 20)]) {
+            for (to, _) in walls.moves(from, |_| true) {
+                let (mut grid, far) = (walls.to_grid(), at(5, 5));
+                for pos in [to, from, far] {
+                    grid.set(pos, PLAIN).unwrap();
+                }
+                assert!(grid.is_reachable(from, to) && !grid.is_reachable(from, far));
+            }
+        }
+    }
+}
