@@ -131,8 +131,13 @@ pub(super) fn begin_updates(
     mut grids: Query<&mut GridState>,
 ) {
     for (nav, mut field, mut built) in fields.iter_mut().filter(|field| field.0.is_changed()) {
-        if built.0.replace((nav.grid, nav.flow)) != Some((nav.grid, nav.flow)) {
-            *field = match nav.flow {
+        // NaN equals nothing, so it would pass for a new setting every time.
+        let flow = match nav.flow {
+            Flow::Fleeing { daring } if daring.is_nan() => Flow::Fleeing { daring: 1.0 },
+            flow => flow,
+        };
+        if built.0.replace((nav.grid, flow)) != Some((nav.grid, flow)) {
+            *field = match flow {
                 Flow::Towards => FlowField::default(),
                 Flow::Fleeing { daring } => FlowField::fleeing(None::<Source>, daring),
             };
