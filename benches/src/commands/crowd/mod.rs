@@ -6,6 +6,7 @@ mod tilepath;
 use std::{iter::repeat_with, time::Duration};
 
 use anyhow::{Result, ensure};
+use bevy_tilepath::prelude::PathBudget;
 use fastrand::Rng;
 
 use crate::{
@@ -20,7 +21,12 @@ type Plugin = (&'static str, &'static str, fn(&Crowd) -> Outcome);
 
 /// The first is the one that the others are compared with.
 const PLUGINS: &[Plugin] = &[
-    ("bevy_tilepath", "default", tilepath::run),
+    ("bevy_tilepath", "default budget", |crowd| {
+        tilepath::run(crowd, PathBudget::default())
+    }),
+    ("bevy_tilepath", "no budget", |crowd| {
+        tilepath::run(crowd, PathBudget::UNLIMITED)
+    }),
     ("bevy_northstar", "chunk 16", northstar::run::<16>),
     ("bevy_northstar", "chunk 32", northstar::run::<32>),
 ];

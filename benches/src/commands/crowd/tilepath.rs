@@ -1,10 +1,13 @@
-//! A crowd through `bevy_tilepath`'s plugin, with the default budget.
+//! A crowd through `bevy_tilepath`'s plugin.
+
+use bevy_tilepath::prelude::PathBudget;
 
 use super::{Crowd, Outcome};
 use crate::world::Stage;
 
-pub fn run(crowd: &Crowd) -> Outcome {
+pub fn run(crowd: &Crowd, budget: PathBudget) -> Outcome {
     let mut stage = Stage::new(crowd.map, crowd.moves);
+    stage.app.insert_resource(budget);
     let (units, time, updates) = stage.route(crowd.starts.iter().map(|&start| (start, crowd.goal)));
     Outcome {
         time,
