@@ -301,6 +301,13 @@ fn a_colony_stays_right_fed_and_no_larger_however_long_it_runs() {
     let ticks = std::env::var("SOAK_TICKS").map_or(40_000, |ticks| ticks.parse().unwrap());
     for_seeds(1, |_, rng| {
         let (mut colony, mut heap) = (Colony::new(rng.fork()), 0);
+        // Arrays indexed by entity double at each new high, which would pass for a slow leak.
+        // Freed indexes are reused newest first, so this takes them to their full size at once.
+        let world = colony.game.app.world_mut();
+        let spare: Vec<_> = (0..2048).map(|_| world.spawn_empty().id()).collect();
+        spare
+            .into_iter()
+            .for_each(|entity| _ = world.despawn(entity));
         let season = |_| {
             heap += allocation_counter::measure(|| colony.run_season()).bytes_current;
             heap
