@@ -58,15 +58,9 @@ impl Town {
         if routes.is_empty() {
             let centre = bounds.center().into();
             let hub = *sites.iter().min_by_key(|&&pos| apart(pos, centre))?;
-            let mut searcher = Searcher::default();
-            sites.retain(|&pos| {
-                let is_near = (signed(pos) - signed(hub)).abs().cmple(REACH).all();
-                let is_handy = |path: Path| path.cost() <= REACH_COST;
-                is_near
-                    && searcher
-                        .answer(grid, &PathQuery::new(hub, pos))
-                        .is_ok_and(is_handy)
-            });
+            let handy = Searcher::default().range(grid, hub, REACH_COST).ok()?;
+            let is_near = |pos| (signed(pos) - signed(hub)).abs().cmple(REACH).all();
+            sites.retain(|&pos| is_near(pos) && handy.contains(pos));
             routes = spread_routes(&sites, hub);
             let around_hub = URect::from_corners(hub.into(), hub.into());
             let covered = sites.iter().map(|&pos| UVec2::from(pos));

@@ -61,7 +61,9 @@ impl Tool {
             (Self::Road, None, Ground::Grass) => (Some(Road), PRICE),
             (Self::Wall, None | Some(Road), _) => (Some(Wall), PRICE),
             (Self::Erase, Some(Wall | Tree), _) if tile.paid == 0 => (None, CLEARING_PRICE),
-            (Self::Erase, Some(Road | Wall), _) => (tile.buries_road.then_some(Road), 0),
+            (Self::Erase, Some(Road | Wall), _) if tile.paid > 0 => {
+                (tile.buries_road.then_some(Road), 0)
+            }
             _ => return None,
         };
         let left = (stone + u32::from(tile.paid)).checked_sub(price.into())?;

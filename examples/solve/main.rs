@@ -37,9 +37,12 @@ trait Solver {
 }
 
 fn main() -> ExitCode {
+    // A reader such as `head` may want only the first lines.
+    let is_cut_off = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match run(&Options::parse()) {
         Ok(0) => ExitCode::SUCCESS,
         Ok(_) => ExitCode::from(1),
+        Err(error) if error.downcast_ref().is_some_and(is_cut_off) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("{error:#}");
             ExitCode::from(2)

@@ -75,7 +75,9 @@ impl TextMap {
         y: u32,
     ) -> Result<TileCost, ParseProblem> {
         match self.legend.cost(symbol) {
-            Some(cost) if cost.is_zero() => Err(GridError::ZeroCost(TilePos::new(x, y)).into()),
+            Some(cost) if cost.is_zero() => {
+                Err(GridError::ZeroCost(self.tile_at(x, y).unwrap_or_default()).into())
+            }
             cost => cost.ok_or(ParseProblem::UnknownSymbol { symbol, x }),
         }
     }
