@@ -29,18 +29,18 @@ mod manual {
 pub mod prelude {
     pub use crate::{
         grid::{
-            Cost, DiagonalCost, Diagonals, Grid, GridError, Link, Movement, Profile, Terrain,
-            TileCost, Topology, UnitSize,
+            Cost, DiagonalCost, Diagonals, Grid, GridError, LandmarkSettings, Link, Movement,
+            Profile, Terrain, TileCost, Topology, UnitSize,
         },
         plugin::{
             ActivePath, Arrived, Avoid, Flow, FollowField, FollowPath, GridState, LinkTaken,
-            NavField, NavGrid, NavLayer, NavPassage, NavProfile, Occupancy, Occupant, Passage,
-            PathBudget, PathFailed, PathFound, PathRequest, PathStatus, Pathfinder, Priority,
-            Pursue, Stuck, TileChanged, TilePathPlugin, TilePathSystems,
+            NavField, NavGrid, NavLayer, NavPassage, NavProfile, NavRejected, Occupancy, Occupant,
+            Passage, PathBudget, PathFailed, PathFound, PathRequest, PathStatus, Pathfinder,
+            Priority, Pursue, Stuck, TileChanged, TilePathPlugin, TilePathSystems,
         },
         route::{
-            FlowField, Goal, Heuristic, MovementRange, Path, PathError, PathQuery, Rules,
-            SearchSettings, Searcher,
+            CacheSettings, FlowField, Goal, Heuristic, MovementRange, Path, PathError, PathQuery,
+            Pruning, Rules, SearchSettings, Searcher,
         },
         search::{Algorithm, Guarantee, Weight},
     };

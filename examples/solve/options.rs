@@ -119,11 +119,7 @@ impl Options {
 
     /// No tables are built for a search that would not read them.
     pub fn landmarks(&self) -> LandmarkSettings {
-        let are_read = self.settings().algorithm.is_informed()
-            && matches!(
-                self.heuristic,
-                HeuristicName::Auto | HeuristicName::Landmarks
-            );
+        let are_read = self.settings().reads_landmarks();
         LandmarkSettings::default().with_count(if are_read { self.landmarks } else { 0 })
     }
 

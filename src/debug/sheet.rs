@@ -101,8 +101,7 @@ pub(super) fn update_sheets(
             continue;
         };
         let source = Some((overlay.grid, grid.version(), overlay.shading, has_heat));
-        let mut placements = uncovered(state.placements());
-        placements.retain(|placement| !state.is_hidden(placement.area().min.into()));
+        let placements: Vec<_> = floors(state).copied().collect();
         if placements.len() != sheets.sheets.len() {
             sheets.clear(&mut commands);
             sheets.spawn(placements.len(), entity, &mut store, &mut commands);
@@ -174,16 +173,15 @@ fn put<A: Asset>(assets: &mut Assets<A>, handle: &Handle<A>, asset: A) {
         .expect("a strong handle keeps its slot");
 }
 
-/// The tilemaps that are not merely layers over another.
-fn uncovered(placements: &[Placement]) -> Vec<Placement> {
-    let mut kept: Vec<Placement> = Vec::new();
-    for placement in placements {
-        let holds_it = |below: &Placement| below.area().union(placement.area()) == below.area();
-        if !placement.area().is_empty() && !kept.iter().any(holds_it) {
-            kept.push(*placement);
-        }
-    }
-    kept
+/// The tilemaps that are neither hidden nor merely layers over another.
+fn floors(state: &GridState) -> impl Iterator<Item = &Placement> {
+    state.placements().iter().filter(|&placement| {
+        let area = placement.area();
+        let holds_it = |below: &&Placement| below.area().union(area) == below.area();
+        let lowest = state.placements_at(area.min.into()).find(holds_it);
+        lowest.is_some_and(|lowest| core::ptr::eq(lowest, placement))
+            && !state.is_hidden(area.min.into())
+    })
 }
 
 fn texture(mut pixels: Vec<[u8; 4]>) -> Image {

@@ -83,6 +83,13 @@ impl Default for Identity {
     }
 }
 
+/// One version of one grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Moment {
+    pub grid: Identity,
+    pub version: GridVersion,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct History {
     pub identity: Identity,
@@ -130,6 +137,19 @@ impl History {
         self.version.0 = self.version.0.wrapping_add(1);
         self.horizon = self.version;
         self.log.clear();
+    }
+
+    pub fn moment(&self) -> Moment {
+        Moment {
+            grid: self.identity,
+            version: self.version,
+        }
+    }
+
+    /// As [`Self::since`], for a moment that may be another grid's.
+    pub fn since_moment(&self, moment: Moment) -> Option<impl Iterator<Item = &Change> + Clone> {
+        self.since(moment.version)
+            .filter(|_| moment.grid == self.identity)
     }
 
     /// The changes made after `version`, newest first, if they are all still known.

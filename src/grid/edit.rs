@@ -86,15 +86,6 @@ impl Grid {
         })
     }
 
-    /// The edits that leave the grid with the links and forbidden steps of `wanted`, and no others.
-    pub(crate) fn passage_edits(&self, wanted: impl IntoIterator<Item = Edit>) -> Vec<Edit> {
-        let unlinks = self.links().map(|link| Edit::Unlink(link.from, link.to));
-        let allows = self
-            .forbidden_steps()
-            .map(|(from, to)| Edit::Allow(from, to));
-        unlinks.chain(allows).chain(wanted).collect()
-    }
-
     /// Whether [`Grid::edit`] would refuse `edit` on its own.
     pub(crate) fn check(&self, edit: Edit) -> Result<(), GridError> {
         self.resolve(edit).map(drop)

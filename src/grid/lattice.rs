@@ -4,7 +4,7 @@
 //! for staggered maps. A cell's index is `a + b * stride`, so each direction is one constant
 //! offset on every topology, with no parity rule. Padding cells, which are walls, surround the map.
 
-use bevy::math::IVec2;
+use bevy::math::{IVec2, UVec2};
 use bevy_ecs_tilemap::{
     map::{HexCoordSystem, IsoCoordSystem, TilemapSize, TilemapType},
     tiles::TilePos,
@@ -85,6 +85,11 @@ impl Lattice {
         (last.min(0), extent.x + last.max(0))
     }
 
+    /// The values of `a` that line `b` has on the map.
+    pub fn line(&self, b: i32) -> core::ops::Range<i32> {
+        self.line_start(b)..self.line_start(b) + self.extent().x
+    }
+
     #[inline(always)]
     fn line_start(&self, b: i32) -> i32 {
         (b * self.shear + self.phase) >> 1
@@ -163,8 +168,7 @@ impl Lattice {
 
     /// Every position on the map, row by row from y = 0.
     pub fn positions(&self) -> impl Iterator<Item = TilePos> + use<> {
-        let size = self.size;
-        (0..size.y).flat_map(move |y| (0..size.x).map(move |x| TilePos::new(x, y)))
+        positions_between(UVec2::ZERO, self.size.into())
     }
 
     /// Every cell on the map, in the order of [`Self::positions`].
@@ -178,4 +182,9 @@ impl Lattice {
     pub fn step_reach(&self) -> u32 {
         if self.shear == 0 { 1 } else { 2 }
     }
+}
+
+/// The positions from `min` up to but not including `end`, row by row.
+pub(crate) fn positions_between(min: UVec2, end: UVec2) -> impl Iterator<Item = TilePos> {
+    (min.y..end.y).flat_map(move |y| (min.x..end.x).map(move |x| TilePos::new(x, y)))
 }

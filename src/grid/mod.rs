@@ -32,16 +32,17 @@ pub use regions::Region;
 pub use topology::{DiagonalCost, Diagonals, Movement, Topology};
 pub use unit_size::UnitSize;
 
-pub(crate) use changes::{Effect, History, Identity};
+pub(crate) use changes::{Effect, History, Identity, Moment};
 pub(crate) use cost::STEP;
 pub(crate) use direction::{Dir, Dirs, offer_wanted};
 pub(crate) use jump_bits::JumpBits;
 pub(crate) use landmarks::{Aim, Editions, InUse, Landmarks, Slack};
-pub(crate) use lattice::{Cell, Lattice};
+pub(crate) use lattice::{Cell, Lattice, positions_between};
 pub(crate) use passages::Passages;
 pub(crate) use plane::{Plane, Surface, Tile};
 pub(crate) use regions::{Reach, Regions};
 pub(crate) use topology::Steps;
+pub(crate) use unit_size::shifted;
 
 /// A map to search. It is ready after every edit: there is no build step.
 ///
@@ -63,8 +64,8 @@ pub struct Grid {
     pub(crate) regions: Regions,
     pub(crate) landmarks: Landmarks,
     pub(crate) history: History,
-    /// On a profile's grid, the passages that its own were made from.
-    derived_from: Option<Arc<Passages>>,
+    /// On a profile's grid, when it was last made from its base.
+    derived_from: Option<Moment>,
 }
 
 impl Grid {
@@ -234,7 +235,7 @@ impl Grid {
             regions: self.regions.clone(),
             landmarks: Landmarks::new(&self.plane, LandmarkSettings::OFF),
             history: self.history.clone(),
-            derived_from: self.derived_from.clone(),
+            derived_from: self.derived_from,
         }
     }
 

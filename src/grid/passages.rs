@@ -71,6 +71,22 @@ impl Passages {
         far_ends(&self.inward, cell)
     }
 
+    /// Each link's exit and toll: those before `cell` and the rest, both going away from it.
+    pub fn exits_either_side_of(
+        &self,
+        cell: Cell,
+    ) -> (
+        impl Iterator<Item = (Cell, u8)>,
+        impl Iterator<Item = (Cell, u8)>,
+    ) {
+        let exit = |(&(exit, _), &toll): (&(Cell, Cell), &u8)| (exit, toll);
+        let split = (cell, Cell(0));
+        (
+            self.inward.range(..split).rev().map(exit),
+            self.inward.range(split..).map(exit),
+        )
+    }
+
     pub fn is_linked(&self, cell: Cell) -> bool {
         self.link_count() > 0
             && self

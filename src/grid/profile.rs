@@ -8,7 +8,7 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Dirs, Edit, Grid, GridError, TileChange, TileCost, UnitSize, unit_size::shifted};
+use super::{Dirs, Edit, Grid, GridError, Link, TileChange, TileCost, UnitSize, shifted};
 
 /// What kind of ground a tile is, for a [`Profile`] to price. The numbers are the game's to choose;
 /// a tile with no kind is kind 0.
@@ -105,10 +105,10 @@ impl Profile {
         let view = View::new(self, base, terrain);
         let mut grid = Grid::from_fn(base.size(), base.topology(), |pos| view.cost(pos))
             .expect("the size is a grid's, and no price is 0");
-        grid.edit(view.passages())
+        grid.edit(view.passage_edits(&grid, passage_starts(base).collect()))
             .expect("the passages are a grid's");
         Arc::make_mut(&mut grid.plane).unit_size = self.size;
-        grid.derived_from = Some(base.plane.passages.clone());
+        grid.derived_from = Some(base.history.moment());
         grid.set_landmark_settings(base.landmark_settings());
         grid
     }
@@ -123,23 +123,28 @@ impl Profile {
         changed: impl IntoIterator<Item = TilePos>,
     ) -> Result<Vec<TileChange>, GridError> {
         let view = View::new(self, base, terrain);
-        let mut edits = Vec::new();
-        let mut stale: Vec<_> = changed
-            .into_iter()
+        let since = derived.derived_from.replace(base.history.moment());
+        let touched: Vec<_> = match since.and_then(|since| base.history.since_moment(since)) {
+            Some(changes) => changes.map(|change| change.pos).collect(),
+            None => passage_starts(base)
+                .chain(passage_starts(derived))
+                .collect(),
+        };
+        // Units may now fit, or not, astride where thin walls were and are.
+        let mut stale: Vec<_> = (changed.into_iter().chain(touched.iter().copied()))
             .flat_map(|pos| view.standing_on(pos))
             .collect();
-        let were = derived.derived_from.replace(base.plane.passages.clone());
-        if !were.is_some_and(|were| Arc::ptr_eq(&were, &base.plane.passages)) {
-            edits = derived.passage_edits(view.passages());
-            // Units may now fit, or not, astride where thin walls were and are.
-            let ends = derived.forbidden_steps().chain(base.forbidden_steps());
-            stale.extend(ends.flat_map(|(from, _)| view.standing_on(from).chain([from])));
-        }
+        let mut edits = view.passage_edits(derived, touched);
         stale.sort_unstable();
         stale.dedup();
         edits.extend(stale.into_iter().map(|pos| Edit::Cost(pos, view.cost(pos))));
         derived.edit(edits)
     }
+}
+
+/// The tiles at which a grid's links and forbidden steps start.
+fn passage_starts(grid: &Grid) -> impl Iterator<Item = TilePos> {
+    (grid.links().map(|link| link.from)).chain(grid.forbidden_steps().map(|(from, _)| from))
 }
 
 /// A grid seen through a profile.
@@ -181,12 +186,6 @@ impl<'a, T: Fn(TilePos) -> Terrain> View<'a, T> {
         self.footprint.len() > 1 && self.heeds_thin_walls() && self.footprint.iter().any(has_wall)
     }
 
-    fn forbidden_steps(&self) -> impl Iterator<Item = (TilePos, TilePos)> {
-        self.base
-            .forbidden_steps()
-            .filter(|_| self.heeds_thin_walls())
-    }
-
     /// The position `offset` from `pos` on the lattice, if both are on the map.
     fn shifted(&self, pos: TilePos, offset: IVec2) -> Option<TilePos> {
         shifted(self.base.plane.lattice, pos, [offset].into_iter()).next()
@@ -210,13 +209,42 @@ impl<'a, T: Fn(TilePos) -> Terrain> View<'a, T> {
             .unwrap_or(TileCost::WALL)
     }
 
-    fn passages(&self) -> impl Iterator<Item = Edit> {
-        let lattice = &self.base.plane.lattice;
-        let forbidden = self.forbidden_steps().flat_map(move |(from, to)| {
-            let step = lattice.coords_of(to) - lattice.coords_of(from);
-            self.standing_on(from)
-                .filter_map(move |pos| Some(Edit::Forbid(pos, self.shifted(pos, step)?)))
-        });
-        self.base.links().map(Edit::Link).chain(forbidden)
+    /// The edits that give `derived` the passages that start under a unit on any of `tiles`, in
+    /// place of those that it has there.
+    fn passage_edits(&self, derived: &Grid, tiles: Vec<TilePos>) -> Vec<Edit> {
+        let (lattice, new) = (&self.base.plane.lattice, &self.base.plane.passages);
+        let (old_lattice, old) = (&derived.plane.lattice, &derived.plane.passages);
+        let mut starts: Vec<_> = tiles
+            .into_iter()
+            .flat_map(|pos| self.standing_on(pos))
+            .collect();
+        starts.sort_unstable();
+        starts.dedup();
+        let mut edits = Vec::new();
+        for from in starts {
+            if let Some(cell) = old_lattice.cell(from) {
+                let links = old.links_from(cell).map(|(to, _)| old_lattice.pos(to));
+                edits.extend(links.map(|to| Edit::Unlink(from, to)));
+                let steps = old.forbidden(cell).map(|dir| old_lattice.step(cell, dir));
+                edits.extend(steps.map(|to| Edit::Allow(from, old_lattice.pos(to))));
+            }
+            let links = lattice
+                .cell(from)
+                .into_iter()
+                .flat_map(|cell| new.links_from(cell));
+            edits
+                .extend(links.map(|(to, toll)| {
+                    Edit::from(Link::new(from, lattice.pos(to)).with_toll(toll))
+                }));
+            let under = shifted(*lattice, from, self.footprint.iter().copied());
+            let forbidden = (under.filter_map(|pos| lattice.cell(pos)))
+                .filter(|_| self.heeds_thin_walls())
+                .flat_map(|cell| new.forbidden(cell));
+            edits.extend(
+                forbidden
+                    .filter_map(|dir| Some(Edit::Forbid(from, self.shifted(from, dir.delta())?))),
+            );
+        }
+        edits
     }
 }

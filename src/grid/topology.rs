@@ -24,6 +24,12 @@ impl Topology {
     pub const fn new(map_type: TilemapType, movement: Movement) -> Self {
         Self { map_type, movement }
     }
+
+    /// Whether exact searches can skip equally cheap alternatives: on eight-way grids with no
+    /// corner cutting and a diagonal cost between 1 and 2.
+    pub fn allows_pruning(self) -> bool {
+        Steps::new(self).can_prune()
+    }
 }
 
 impl From<TilemapType> for Topology {

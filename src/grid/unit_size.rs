@@ -1,6 +1,9 @@
 //! Units larger than one tile.
 
-use bevy::{math::IVec2, reflect::Reflect};
+use bevy::{
+    math::{IVec2, Vec2},
+    reflect::Reflect,
+};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{Grid, GridError, Lattice, Plane, Steps};
@@ -49,6 +52,14 @@ impl UnitSize {
         )
     }
 
+    /// From a unit's position to its middle, on the lattice.
+    pub(crate) fn centre(self, steps: Steps) -> Vec2 {
+        match steps.is_hex() {
+            true => Vec2::ZERO,
+            false => Vec2::splat(f32::from(self.get() - 1) / 2.0),
+        }
+    }
+
     /// From a unit's position to each tile under it, on the lattice.
     pub(crate) fn offsets(self, steps: Steps) -> impl Iterator<Item = IVec2> + Clone + use<> {
         let reach = i32::from(self.get()) - 1;
@@ -66,7 +77,7 @@ impl Default for UnitSize {
 }
 
 /// The positions on the map at `offsets` from `pos`, if that is on it.
-pub(super) fn shifted(
+pub(crate) fn shifted(
     lattice: Lattice,
     pos: TilePos,
     offsets: impl Iterator<Item = IVec2>,

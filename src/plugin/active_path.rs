@@ -14,10 +14,12 @@ use crate::{grid::Cost, route::Path};
 pub struct ActivePath {
     pub(super) path: Path,
     pub(super) index: usize,
+    /// The tile at `index`, kept here because many systems read nothing else of the path.
+    tile: TilePos,
     /// The index of the first tile that may not be stepped onto.
     pub(super) barred_from: usize,
-    /// The index as last written to the request.
-    pub(super) reported: usize,
+    /// The tile as last written to the request.
+    reported: TilePos,
     /// Whether the goal has moved since, so that reaching the end is no arrival.
     pub(super) is_outdated: bool,
     /// Whether a search for a better path gave up, so that no later version may be claimed for it.
@@ -39,11 +41,13 @@ pub struct Step {
 
 impl ActivePath {
     pub(super) fn new(path: Path, index: usize) -> Self {
+        let tile = path.tiles()[index];
         Self {
             barred_from: path.tiles().len(),
             path,
             index,
-            reported: index,
+            tile,
+            reported: tile,
             is_outdated: false,
             is_unproved: false,
         }
@@ -56,7 +60,7 @@ impl ActivePath {
 
     /// The tile that the unit is on, or is stepping onto.
     pub fn tile(&self) -> TilePos {
-        self.path.tiles()[self.index]
+        self.tile
     }
 
     /// [`Self::tile`] and the tiles after it.
@@ -87,7 +91,7 @@ impl ActivePath {
 
     /// Begins the [next step](Self::next_step), if there is one. It is never one that the grid forbids.
     pub fn advance(&mut self) -> Option<Step> {
-        self.next_step().inspect(|_| self.index += 1)
+        self.next_step().inspect(|step| (self.index, self.tile) = (self.index + 1, step.to))
     }
 
     /// Writes the unit's tile to `request`, unless the game has written another there.
@@ -99,7 +103,7 @@ impl ActivePath {
 impl PathRequest {
     /// The unit's tile, even if it has advanced since that was last written here.
     pub(super) fn tile(&self, active: Option<&ActivePath>) -> TilePos {
-        let active = active.filter(|active| self.from == active.path.tiles()[active.reported]);
+        let active = active.filter(|active| self.from == active.reported);
         active.map_or(self.from, ActivePath::tile)
     }
 }
@@ -119,7 +123,7 @@ pub(super) fn report_progress(
 ) {
     for (entity, mut active, mut request, mut status, stride) in &mut units {
         active.report(&mut request);
-        active.bypass_change_detection().reported = active.index;
+        active.bypass_change_detection().reported = active.tile;
         let is_there =
             active.is_finished() && !active.is_outdated && stride.is_none_or(Stride::is_at_rest);
         if is_there && status.set_if_neq(PathStatus::Arrived) {

@@ -30,15 +30,41 @@ use crate::{grid::TileCost, route::FlowField};
 #[require(Transform, Stride)]
 #[component(on_remove = forget_stride)]
 pub struct FollowPath {
-    /// Tiles a second on ground that costs 1. A tile of cost 3 takes three times as long.
-    /// Zero, negative and NaN speeds stand still.
+    /// Tiles a second. Zero, negative and NaN speeds stand still.
     pub speed: f32,
+    /// Whether dear tiles slow it.
+    pub tempo: Tempo,
+}
+
+/// How a tile's cost bears on a [`FollowPath`]'s speed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Tempo {
+    /// A tile of cost 3 takes three times as long as one of cost 1.
+    #[default]
+    ByCost,
+    /// Costs choose the path and do not slow the unit, as suits those that stand for danger.
+    /// Links take no time.
+    Even,
 }
 
 impl FollowPath {
     /// A follower that covers `speed` tiles of cost 1 each second.
     pub fn with_speed(speed: f32) -> Self {
-        Self { speed }
+        Self {
+            speed,
+            tempo: Tempo::ByCost,
+        }
+    }
+
+    /// The same follower, at its speed on any ground.
+    pub fn evenly(self) -> Self {
+        Self {
+            tempo: Tempo::Even,
+            ..self
+        }
     }
 }
 
@@ -59,13 +85,19 @@ pub struct LinkTaken {
     pub to: TilePos,
 }
 
-/// The step that a follower is in the middle of.
+/// The step that a [`FollowPath`] is in the middle of, for a game to animate it by.
 #[derive(Component, Clone, Copy, Debug, Default)]
-pub(super) struct Stride(Option<Leg>);
+pub struct Stride(Option<Stretch>);
 
 impl Stride {
+    /// Whether the unit is between steps.
     pub fn is_at_rest(&self) -> bool {
         self.0.is_none()
+    }
+
+    /// The way that it is moving in the world.
+    pub fn heading(&self) -> Option<Dir2> {
+        Dir2::new(-self.0?.back).ok()
     }
 }
 
@@ -85,19 +117,19 @@ fn forget_stride(mut world: DeferredWorld, context: HookContext) {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Leg {
+struct Stretch {
     grid: Entity,
     to: TilePos,
-    /// From the centre of `to` to where the leg ends, and from there back to where it began, so
-    /// that the leg moves with the map.
+    /// From the centre of `to` to where the stretch ends, and from there back to where it began, so
+    /// that the stretch moves with the map.
     aside: Vec2,
     back: Vec2,
-    /// The leg's length, and what is left of it, in cost.
+    /// The stretch's length, and what is left of it, in cost.
     cost: f32,
     left: f32,
 }
 
-impl Leg {
+impl Stretch {
     /// From `position` to `end`, or else to the centre of the course's tile.
     fn new(course: &Course, position: Vec2, end: Option<Vec2>, cost: f32) -> Option<Self> {
         let centre = course.state.unit_to_world(course.tile())?;
@@ -116,9 +148,13 @@ impl Leg {
     /// It has no cost if that is reached, or far off.
     fn approach(course: &Course, position: Vec2) -> Option<Self> {
         let end = course.share().map(|share| share.point);
-        let leg = Self::new(course, position, end, 0.0)?;
-        let tiles = leg.back.length() / course.state.tile_span();
-        let ground = course.state.grid()?.cost(leg.to).and_then(TileCost::get);
+        let stretch = Self::new(course, position, end, 0.0)?;
+        let tiles = stretch.back.length() / course.state.tile_span();
+        let ground = course
+            .state
+            .grid()?
+            .cost(stretch.to)
+            .and_then(TileCost::get);
         let cost = match (0.001..=2.0).contains(&tiles) {
             true => tiles * f32::from(ground.unwrap_or(1)),
             false => 0.0,
@@ -126,7 +162,7 @@ impl Leg {
         Some(Self {
             cost,
             left: cost,
-            ..leg
+            ..stretch
         })
     }
 }
@@ -167,7 +203,7 @@ pub(super) fn follow_paths(
         // On most ticks a unit is mid-step, and reading its path would be a cache miss for nothing.
         let needs = |active: &Mut<ActivePath>| match stride.0 {
             _ if active.is_changed() => true,
-            Some(leg) => leg.left <= allowance,
+            Some(stretch) => stretch.left <= allowance,
             None => !active.is_finished(),
         };
         let lead = match (request, on_field) {
@@ -191,16 +227,17 @@ pub(super) fn follow_paths(
         });
         let mut walk = Walk {
             entity,
-            leg: stride.0,
+            stretch: stride.0,
             position: world.truncate(),
             allowance,
+            tempo: follow.tempo,
             occupancy: is_occupant.then(|| &mut *occupancy),
         };
         match course {
             Some(course) => walk.go(course, &grids, &mut commands),
-            None => _ = walk.finish_leg(&grids),
+            None => _ = walk.finish_stretch(&grids),
         }
-        stride.0 = walk.leg;
+        stride.0 = walk.stretch;
         if walk.position != world.truncate() {
             let local = to_world
                 .as_ref()
@@ -214,10 +251,11 @@ pub(super) fn follow_paths(
 /// One follower's movement on one tick.
 struct Walk<'a> {
     entity: Entity,
-    leg: Option<Leg>,
+    stretch: Option<Stretch>,
     position: Vec2,
     /// The cost that it can still cover.
     allowance: f32,
+    tempo: Tempo,
     /// If the unit is an occupant.
     occupancy: Option<&'a mut Occupancy>,
 }
@@ -225,8 +263,8 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn go(&mut self, mut course: Course, grids: &Query<&GridState>, commands: &mut Commands) {
         self.join(&mut course);
-        let was_moving = self.leg.is_some_and(|leg| leg.left > 0.0);
-        while self.finish_leg(grids)
+        let was_moving = self.stretch.is_some_and(|stretch| stretch.left > 0.0);
+        while self.finish_stretch(grids)
             && self.allowance > 0.0
             && let Some(step) = self.next_step(&course)
             && let Some(centre) = course.state.unit_to_world(step.to)
@@ -242,13 +280,25 @@ impl Walk<'_> {
                 (None, Some(_)) => (None, course.bare_cost(step).as_f32()),
                 (None, None) => (None, step.cost.as_f32()),
             };
-            self.leg = Leg::new(&course, self.position, end, cost);
+            self.begin(Stretch::new(&course, self.position, end, cost), &course);
         }
         if was_moving
-            && self.leg.is_none()
+            && self.stretch.is_none()
             && let Lead::Path(active) = &mut course.lead
         {
             active.set_changed();
+        }
+    }
+
+    fn begin(&mut self, stretch: Option<Stretch>, course: &Course) {
+        self.stretch = stretch;
+        if let Some(stretch) = self
+            .stretch
+            .as_mut()
+            .filter(|it| self.tempo == Tempo::Even && it.cost > 0.0)
+        {
+            stretch.cost = stretch.back.length() / course.state.tile_span();
+            stretch.left = stretch.cost;
         }
     }
 
@@ -266,34 +316,36 @@ impl Walk<'_> {
 
     /// Gets the unit onto a course that does not start where it is, or where it is heading.
     fn join(&mut self, course: &mut Course) {
-        let leg = self.leg.filter(|leg| leg.grid == course.grid);
-        if let Some(leg) = leg.filter(|leg| leg.to != course.tile())
-            && let Some(step) = self.next_step(course).filter(|step| step.to == leg.to)
+        let stretch = self.stretch.filter(|stretch| stretch.grid == course.grid);
+        if let Some(stretch) = stretch.filter(|stretch| stretch.to != course.tile())
+            && let Some(step) = self.next_step(course).filter(|step| step.to == stretch.to)
         {
             self.advance(course, step);
         }
         // A new path does not keep to the old one's line.
         let is_new = matches!(&course.lead, Lead::Path(active) if active.is_changed());
-        if leg.is_none_or(|leg| leg.to != course.tile() || is_new && leg.aside != Vec2::ZERO) {
-            self.leg = Leg::approach(course, self.position);
+        if stretch.is_none_or(|stretch| {
+            stretch.to != course.tile() || is_new && stretch.aside != Vec2::ZERO
+        }) {
+            self.begin(Stretch::approach(course, self.position), course);
         }
     }
 
-    /// Moves along the present leg, and returns whether the unit is then at rest.
-    fn finish_leg(&mut self, grids: &Query<&GridState>) -> bool {
+    /// Moves along the present stretch, and returns whether the unit is then at rest.
+    fn finish_stretch(&mut self, grids: &Query<&GridState>) -> bool {
         let centre = self
-            .leg
-            .and_then(|leg| grids.get(leg.grid).ok()?.unit_to_world(leg.to));
-        self.leg = self.leg.zip(centre).and_then(|(mut leg, centre)| {
-            let covered = self.allowance.min(leg.left);
+            .stretch
+            .and_then(|stretch| grids.get(stretch.grid).ok()?.unit_to_world(stretch.to));
+        self.stretch = self.stretch.zip(centre).and_then(|(mut stretch, centre)| {
+            let covered = self.allowance.min(stretch.left);
             self.allowance -= covered;
-            leg.left -= covered;
-            self.position = centre + leg.aside;
-            (leg.left > 0.0).then(|| {
-                self.position += leg.back * (leg.left / leg.cost);
-                leg
+            stretch.left -= covered;
+            self.position = centre + stretch.aside;
+            (stretch.left > 0.0).then(|| {
+                self.position += stretch.back * (stretch.left / stretch.cost);
+                stretch
             })
         });
-        self.leg.is_none()
+        self.stretch.is_none()
     }
 }

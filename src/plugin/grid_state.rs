@@ -2,13 +2,13 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::placement::Placement;
+use super::placement::{Placement, Placements};
 use crate::{
     grid::{Grid, LandmarkSettings, Terrain, UnitSize},
     route::{CacheSettings, CacheStats, PathCache, PathQuery, SearchSettings},
@@ -50,8 +50,8 @@ pub struct GridState {
     pub(super) is_ready: bool,
     /// Each cell's kind, row by row. Empty while every kind is 0.
     pub(super) terrain: Vec<Terrain>,
-    /// Lowest layer first.
-    pub(super) placements: Vec<Placement>,
+    /// A profile shares its grid's.
+    pub(super) placements: Arc<Placements>,
     pub(super) unit_size: UnitSize,
     pub(super) settings: SearchSettings,
     pub(super) cache: PathCache,
@@ -89,53 +89,39 @@ impl GridState {
         &self.placements
     }
 
+    /// Those of [`Self::placements`] that cover `pos`.
+    pub fn placements_at(&self, pos: TilePos) -> impl Iterator<Item = &Placement> {
+        self.placements.at(pos)
+    }
+
     /// The centre of a tile in the world, if it is on the grid.
     pub fn tile_to_world(&self, pos: TilePos) -> Option<Vec2> {
+        Some(self.placement_of(pos)?.tile_to_world(pos).truncate())
+    }
+
+    fn placement_of(&self, pos: TilePos) -> Option<&Placement> {
         self.grid()?.cost(pos)?;
-        let covering = self
-            .placements
-            .iter()
-            .find(|placement| placement.covers(pos));
-        Some(
-            covering
-                .or(self.placements.first())?
-                .tile_to_world(pos)
-                .truncate(),
-        )
+        self.placements.at(pos).next().or(self.placements.first())
     }
 
     /// The tile at a point of the world. Where floors overlap it is the lowest visible one's.
     pub fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {
         let grid = self.grid()?;
-        let tiles = self
-            .placements
-            .iter()
-            .filter_map(|placement| placement.world_to_tile(point));
-        tiles
+        (self.placements.tiles_at(point))
             .filter(|&pos| grid.cost(pos).is_some())
             .min_by_key(|&pos| self.is_hidden(pos))
     }
 
     /// Whether `pos` is on a floor that the game has hidden to show another. A grid that is hidden
     /// as a whole, such as a lone collision layer, has no such floor.
-    pub(crate) fn is_hidden(&self, pos: TilePos) -> bool {
-        let mut visible = self.placements.iter().filter(|it| it.is_visible).peekable();
-        visible.peek().is_some() && !visible.any(|placement| placement.covers(pos))
+    pub fn is_hidden(&self, pos: TilePos) -> bool {
+        self.placements.is_any_visible && !self.placements.at(pos).any(|it| it.is_visible)
     }
 
     /// The centre in the world of a unit at `pos`: of its tile, or of all that a large unit covers.
     pub fn unit_to_world(&self, pos: TilePos) -> Option<Vec2> {
-        if self.unit_size == UnitSize::ONE {
-            return self.tile_to_world(pos);
-        }
-        let centres = self
-            .unit_size
-            .tiles(self.grid()?, pos)
-            .filter_map(|pos| self.tile_to_world(pos));
-        let (sum, count) = centres.fold((Vec2::ZERO, 0.0), |(sum, count), at| {
-            (sum + at, count + 1.0)
-        });
-        (count > 0.0).then(|| sum / count)
+        let centre = self.unit_size.centre(self.grid()?.plane.steps);
+        Some(self.placement_of(pos)?.beside(pos, centre).truncate())
     }
 
     /// The distance in the world between two neighbouring tiles, near enough.
@@ -200,6 +186,12 @@ impl GridState {
             (Some(old), None) if was_ready => old.replace(Grid::default()),
             (None, grid) => self.grid = grid,
             (Some(_), None) => {}
+        }
+    }
+
+    pub(super) fn place(&mut self, placements: Vec<Placement>) {
+        if **self.placements != placements {
+            self.placements = Arc::new(Placements::new(placements));
         }
     }
 

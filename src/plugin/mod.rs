@@ -2,6 +2,8 @@
 
 mod active_path;
 mod backlog;
+mod box_index;
+mod budget;
 mod course;
 mod diagnostics;
 mod field;
@@ -24,9 +26,10 @@ use bevy::{
 };
 
 pub use active_path::{ActivePath, Step};
+pub use budget::PathBudget;
 pub use diagnostics::PathDiagnostics;
 pub use field::{Flow, FollowField, NavField};
-pub use follow::{FollowPath, LinkTaken};
+pub use follow::{FollowPath, LinkTaken, Stride, Tempo};
 pub use grid_state::{GridState, GridStats};
 pub use nav_grid::{NavGrid, NavLayer, NavPassage, NavProfile, NavRejected, Passage, TileChanged};
 pub use occupancy::{Avoid, ClaimError, Occupancy, Occupant, Stuck};
@@ -34,7 +37,6 @@ pub use pathfinder::Pathfinder;
 pub use placement::Placement;
 pub use pursue::Pursue;
 pub use request::{Arrived, PathFailed, PathFound, PathRequest, PathStatus, Priority};
-pub use service::PathBudget;
 
 use crate::{
     grid::{Terrain, TileCost},
@@ -88,7 +90,7 @@ impl Plugin for TilePathPlugin {
         backlog::add_bounded_message::<NavRejected>(app);
         app.init_resource::<PathBudget>()
             .init_resource::<mirror::Mirror>()
-            .init_resource::<field::Allowance>()
+            .init_resource::<budget::Allowance>()
             .init_resource::<service::Revisions>()
             .init_resource::<Occupancy>()
             .register_type::<TileCost>()
@@ -126,6 +128,7 @@ impl Plugin for TilePathPlugin {
                     (
                         pursue::retarget,
                         service::take_requests,
+                        budget::open_allowance,
                         field::begin_updates,
                         service::serve_requests,
                         field::finish_updates,
@@ -136,7 +139,7 @@ impl Plugin for TilePathPlugin {
                         follow::follow_paths,
                         (
                             active_path::report_progress,
-                            field::report_progress,
+                            field::report_followers,
                             occupancy::report_occupants,
                         )
                             .chain_ignore_deferred(),

@@ -1,8 +1,12 @@
 //! Where a grid's tiles are in the world.
 
-use bevy::{math::Affine3A, prelude::*};
+use bevy::{
+    math::{Affine2, Affine3A},
+    prelude::*,
+};
 use bevy_ecs_tilemap::prelude::*;
 
+use super::box_index::BoxIndex;
 use crate::grid::Lattice;
 
 /// One tilemap's place on its grid and in the world.
@@ -52,13 +56,18 @@ impl Placement {
         URect::from_corners(self.offset, self.offset.saturating_add(self.size.into()))
     }
 
-    pub(super) fn covers(&self, pos: TilePos) -> bool {
+    fn covers(&self, pos: TilePos) -> bool {
         let local = UVec2::from(pos).wrapping_sub(self.offset);
         local.cmplt(self.size.into()).all()
     }
 
     /// Where in the world this tilemap puts the centre of one of the grid's positions.
     pub fn tile_to_world(&self, pos: TilePos) -> Vec3 {
+        self.beside(pos, Vec2::ZERO)
+    }
+
+    /// The point of the world that is `aside` from `pos`, on the lattice.
+    pub(super) fn beside(&self, pos: TilePos, aside: Vec2) -> Vec3 {
         // Nothing lies beyond the longest grid, and the arithmetic must not overflow there.
         let coords = |pos: UVec2| {
             self.lattice
@@ -66,16 +75,32 @@ impl Placement {
         };
         let steps = coords(pos.into()) - coords(self.offset);
         self.to_world
-            .transform_point3((self.axes * steps.as_vec2()).extend(0.0))
+            .transform_point3((self.axes * (steps.as_vec2() + aside)).extend(0.0))
     }
 
-    pub(super) fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {
-        let on_plane = point.extend(self.to_world.translation.z);
-        let local = self
-            .to_world
-            .inverse()
-            .transform_point3(on_plane)
-            .truncate();
+    /// From the tilemap's plane to the world as a 2D camera sees it.
+    fn seen(&self) -> Affine2 {
+        let Affine3A {
+            matrix3: axes,
+            translation,
+        } = self.to_world;
+        Affine2::from_cols(axes.x_axis.xy(), axes.y_axis.xy(), translation.xy())
+    }
+
+    /// A box in the world around all of the tilemap.
+    fn bounds(&self) -> Rect {
+        let URect { min, max } = self.area();
+        let corners = [min, min.with_x(max.x), min.with_y(max.y), max];
+        let centres = corners.map(|pos| self.tile_to_world(pos.into()).truncate());
+        let margin = self.seen().matrix2.abs() * Vec2::from(self.pitch).abs() * 1.5;
+        Rect {
+            min: centres.into_iter().fold(Vec2::MAX, Vec2::min) - margin,
+            max: centres.into_iter().fold(Vec2::MIN, Vec2::max) + margin,
+        }
+    }
+
+    fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {
+        let local = self.seen().inverse().transform_point2(point);
         // The tilemap's arithmetic overflows far beyond any grid, and reads NaN as tile (0, 0).
         let is_sane = (local / Vec2::from(self.pitch))
             .abs()
@@ -94,6 +119,43 @@ impl Placement {
             &TilemapAnchor::None,
         )?;
         Some((UVec2::from(pos) + self.offset).into())
+    }
+}
+
+/// A grid's placements, lowest first. A world in chunks may have thousands.
+#[derive(Default, Deref)]
+pub(super) struct Placements {
+    #[deref]
+    all: Vec<Placement>,
+    on_grid: BoxIndex,
+    in_world: BoxIndex,
+    pub is_any_visible: bool,
+}
+
+impl Placements {
+    pub fn new(all: Vec<Placement>) -> Self {
+        let tiles = |it: &Placement| Rect {
+            min: it.offset.as_vec2(),
+            max: it.area().max.saturating_sub(UVec2::ONE).as_vec2(),
+        };
+        Self {
+            on_grid: BoxIndex::new(all.iter().map(tiles)),
+            in_world: BoxIndex::new(all.iter().map(Placement::bounds)),
+            is_any_visible: all.iter().any(|it| it.is_visible),
+            all,
+        }
+    }
+
+    /// Those that cover `pos`.
+    pub fn at(&self, pos: TilePos) -> impl Iterator<Item = &Placement> {
+        let near = self.on_grid.near(pos.into()).iter();
+        (near.map(|&index| &self.all[index])).filter(move |it| it.covers(pos))
+    }
+
+    /// The position that each of them has at `point`.
+    pub fn tiles_at(&self, point: Vec2) -> impl Iterator<Item = TilePos> {
+        let near = self.in_world.near(point).iter();
+        near.filter_map(move |&index| self.all[index].world_to_tile(point))
     }
 }
 

@@ -6,18 +6,18 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
-    ActivePath, FollowField, GridState, Occupant, PathRequest,
+    ActivePath, FollowField, GridState, Occupant, PathRequest, PathStatus,
     placement::world_affine,
     service::{Revision, Revisions},
 };
-use crate::route::Goal;
+use crate::route::{Goal, PathError};
 
 /// Keeps the goal of the unit's [`PathRequest`] on another entity, as that moves.
 ///
 /// The target's tile is that of its own request, [`FollowField`] or [`Occupant`], or else its
 /// `TilePos`, or else the one under its `Transform`. The unit walks on while each new path is found,
 /// and gets [`Arrived`](super::Arrived) each time that it catches up. If the target is despawned or
-/// on no tile, the unit fails with [`PathError::TargetLost`](crate::route::PathError::TargetLost).
+/// on no tile, the unit fails with [`PathError::TargetLost`].
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
@@ -54,13 +54,13 @@ type Whereabouts = (
 );
 
 pub(super) fn retarget(
-    pursuers: Query<(Entity, &Pursue, &PathRequest)>,
+    pursuers: Query<(Entity, &Pursue, &PathRequest, &PathStatus)>,
     targets: Query<Whereabouts>,
     ancestors: Query<(Option<&Transform>, Option<&ChildOf>)>,
     grids: Query<&GridState>,
     mut revisions: ResMut<Revisions>,
 ) {
-    for (entity, &Pursue { target, min, max }, request) in &pursuers {
+    for (entity, &Pursue { target, min, max }, request, status) in &pursuers {
         let Some(state) = grids.get(request.grid).ok().filter(|state| state.is_ready) else {
             continue;
         };
@@ -75,8 +75,10 @@ pub(super) fn retarget(
             }
             (.., false) => None,
         });
-        let revision = match tile {
-            Some(target) => Revision::Aim(Goal::Within { target, min, max }),
+        let was_lost = *status == PathStatus::Failed(PathError::TargetLost);
+        let revision = match tile.map(|target| Goal::Within { target, min, max }) {
+            Some(goal) if goal == request.goal && !was_lost => continue,
+            Some(goal) => Revision::Aim(goal),
             None => Revision::LoseTarget,
         };
         revisions.push((entity, revision));

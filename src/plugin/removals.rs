@@ -3,7 +3,10 @@
 use core::marker::PhantomData;
 
 use bevy::{
-    ecs::{lifecycle::RemovedComponentEntity, message::MessageCursor, system::SystemParam},
+    ecs::{
+        entity::Entities, lifecycle::RemovedComponentEntity, message::MessageCursor,
+        system::SystemParam,
+    },
     prelude::*,
 };
 
@@ -29,7 +32,10 @@ impl<C: Component> Removals<'_, '_, C> {
             entities: Vec::new(),
             component: PhantomData,
         })
-        .add_systems(Last, |mut removals: Removals<C>| removals.collect());
+        .add_systems(Last, |mut removals: Removals<C>, all: &Entities| {
+            removals.collect();
+            removals.compact(all.len() as usize);
+        });
     }
 
     fn collect(&mut self) {
@@ -38,6 +44,16 @@ impl<C: Component> Removals<'_, '_, C> {
                 cursor, entities, ..
             } = &mut *self.kept;
             entities.extend(cursor.read(messages).cloned().map(Entity::from));
+        }
+    }
+
+    /// Bounds the list during a pause. Of the entities that have had one index since the last
+    /// tick, the plugin can have known only the first.
+    fn compact(&mut self, indexes: usize) {
+        let entities = &mut self.kept.entities;
+        if entities.len() > 2 * indexes {
+            entities.sort_by_key(|entity| entity.index_u32());
+            entities.dedup_by_key(|entity| entity.index_u32());
         }
     }
 

@@ -52,11 +52,6 @@ pub struct CacheStats {
 }
 
 impl CacheStats {
-    /// Hits as a share of look-ups, from 0 to 1.
-    pub fn hit_rate(&self) -> f64 {
-        self.hits as f64 / (self.hits + self.misses).max(1) as f64
-    }
-
     /// The same with the counts of `other` added.
     pub(crate) fn counting(self, other: Self) -> Self {
         Self {
@@ -114,14 +109,14 @@ impl PathCache {
     }
 
     /// Changes how much the cache may hold. New settings empty it.
-    pub fn set_settings(&mut self, settings: CacheSettings) {
+    pub(crate) fn set_settings(&mut self, settings: CacheSettings) {
         if core::mem::replace(&mut self.settings, settings) != settings {
             self.clear();
         }
     }
 
     /// Drops every entry, and keeps the counts.
-    pub fn clear(&mut self) {
+    fn clear(&mut self) {
         (self.recent, self.older) = Default::default();
     }
 

@@ -5,19 +5,19 @@ use crate::grid::Cell;
 /// Some cells: one to compare with, and a bit for each if there are more.
 #[derive(Default)]
 pub(super) struct CellSet {
-    first: Cell,
+    first: Option<Cell>,
     others: Vec<Cell>,
     bits: Vec<u64>,
 }
 
 impl CellSet {
-    /// Becomes `cells`, which must not be empty, of a lattice of `len` cells.
+    /// Becomes `cells`, of a lattice of `len` cells.
     pub fn assign(&mut self, cells: &[Cell], len: usize) {
         for cell in self.others.drain(..) {
             self.bits[cell.index() / 64] = 0;
         }
-        self.first = cells[0];
-        self.others.extend(&cells[1..]);
+        self.first = cells.first().copied();
+        self.others.extend(cells.iter().skip(1));
         if cells.len() > 1 && self.bits.len() * 64 < len {
             self.bits = vec![0; len.div_ceil(64)];
         }
@@ -29,6 +29,6 @@ impl CellSet {
     #[inline(always)]
     pub fn contains(&self, cell: Cell) -> bool {
         let bit = || self.bits[cell.index() / 64] >> (cell.index() % 64) & 1 == 1;
-        cell == self.first || (!self.others.is_empty() && bit())
+        Some(cell) == self.first || (!self.others.is_empty() && bit())
     }
 }

@@ -91,22 +91,15 @@ impl CrowdSearch {
 
     /// Spends from `nodes`, and returns whether every start has been reached.
     pub fn spread(&mut self, nodes: &mut u64) -> bool {
-        if !self.has_ended {
-            let (plane, before) = (&*self.plane, self.search.counters.expanded);
-            let graph = Backward {
-                plane,
-                is_pruned: plane.steps.can_prune(),
-            };
-            let progress = (self.search).run(
-                &graph,
-                &self.starts,
-                &mut self.frontier,
-                &mut self.records,
-                *nodes,
-            );
-            *nodes -= self.search.counters.expanded - before;
-            self.has_ended = progress.is_ready();
-        }
+        let graph = Backward {
+            plane: &self.plane,
+            is_pruned: self.plane.steps.can_prune(),
+        };
+        let (frontier, records) = (&mut self.frontier, &mut self.records);
+        self.has_ended = self.has_ended
+            || self
+                .search
+                .spend(&graph, &self.starts, frontier, records, nodes);
         self.has_ended
     }
 

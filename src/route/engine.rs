@@ -55,14 +55,10 @@ impl Engine {
         self.violations = self.counts_violations.then_some(0);
         // A wall that a flood is to get near is never reached, even by a unit standing in it.
         let is_open = plan.ground(plane).is_open(plan.ends.targets[0]);
-        let goals: &[_] = if is_open {
-            &plan.ends.targets
-        } else {
-            &[Cell(0)]
-        };
+        let goals = if is_open { &plan.ends.targets[..] } else { &[] };
         self.goals.assign(goals, plane.lattice.len());
         let start = Reached::start(plan.ends.start, 0);
-        let estimate = plan.guide.estimate(plane, &grid.landmarks, start.node);
+        let estimate = plan.estimate;
         if plan.method == Method::Deepening {
             self.deepening = Some(Deepening::new(plan.order, start, estimate));
             return;
@@ -118,32 +114,34 @@ impl Engine {
         Some(())
     }
 
+    fn deepening(&self, plan: &Plan) -> Option<&Deepening<Cell, Via>> {
+        (self.deepening.as_ref()).filter(|_| plan.method == Method::Deepening)
+    }
+
     pub fn counters(&self, plan: &Plan) -> Counters {
-        let counters = match (plan.method, &self.deepening) {
-            (Method::Deepening, Some(deepening)) => deepening.counters,
-            _ => self.search.counters,
-        };
         Counters {
             violations: self.violations,
-            ..counters
+            ..(self.deepening(plan)).map_or(self.search.counters, |it| it.counters)
         }
     }
 
     /// Every cell that the search has reached.
     pub fn visits(&self, plan: &Plan) -> impl Iterator<Item = (Reached, NodeState)> {
-        let deepening = self
-            .deepening
-            .as_ref()
-            .filter(|_| plan.method == Method::Deepening);
-        let cells = if deepening.is_some() {
-            0
-        } else {
-            self.lattice.len() as u32
-        };
-        let recorded = (0..cells).filter_map(|cell| self.records.get(Cell(cell)));
+        let deepening = self.deepening(plan);
+        let cells = deepening.map_or(self.lattice.len() as u32, |_| 0);
         (deepening.into_iter().flat_map(Deepening::path))
             .map(|&visit| (visit, NodeState::Closed))
-            .chain(recorded.map(|visit| (visit, self.records.state(visit.node))))
+            .chain((0..cells).filter_map(|cell| self.visit(plan, Cell(cell))))
+    }
+
+    pub fn visit(&self, plan: &Plan, cell: Cell) -> Option<(Reached, NodeState)> {
+        Some(match self.deepening(plan) {
+            Some(it) => (
+                *it.path().iter().find(|at| at.node == cell)?,
+                NodeState::Closed,
+            ),
+            None => (self.records.get(cell)?, self.records.state(cell)),
+        })
     }
 
     pub fn run(
@@ -258,8 +256,8 @@ impl Engine {
 
     fn path_to(&mut self, end: Cell, plan: &Plan, plane: &Plane) -> PathResult {
         let ground = plan.ground(plane);
-        match (plan.method, &self.deepening) {
-            (Method::Deepening, Some(deepening)) => {
+        match &self.deepening {
+            Some(deepening) if plan.method == Method::Deepening => {
                 self.trail
                     .follow(plan.ends.start, deepening.path().iter().copied());
             }

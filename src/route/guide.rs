@@ -1,6 +1,6 @@
 //! A heuristic made ready for one set of goals.
 
-use bevy::math::IVec2;
+use bevy::math::{IVec2, IVec3};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{Bounds, CustomHeuristic, Ground, Heuristic, Shape};
@@ -40,12 +40,9 @@ impl Guide {
             (first, rest) if is_scattered => (bounds(first), rest),
             _ => (all, &[][..]),
         };
-        let by_link = ground.plane.passages.links().map(|(_, exit, toll)| {
-            Plane::link_cost(ground.cheapest(), toll) + shape.across(all.gap(lattice.coords(exit)))
-        });
         Self {
             shape,
-            by_link: by_link.min().unwrap_or(u64::MAX),
+            by_link: least_by_link(ground, shape, all),
             first: mark(first),
             others: others.chunks(1).map(|goal| mark(bounds(goal))).collect(),
             custom: match heuristic {
@@ -154,4 +151,28 @@ impl Guide {
             (Some(aim), cost) => across.max(landmarks.bound(aim, cell, cost)),
         }
     }
+}
+
+/// The least that a link and the way on from its exit to `goals` can cost.
+fn least_by_link(ground: Ground, shape: Shape, goals: Bounds) -> u64 {
+    let Plane {
+        lattice, passages, ..
+    } = ground.plane;
+    if passages.link_count() == 0 {
+        return u64::MAX;
+    }
+    // Exits are in order of their lines, so those on lines too far from the goals are not read.
+    let nearest = |mut least: u64, exits: &mut dyn Iterator<Item = (Cell, u8)>| {
+        for (exit, toll) in exits {
+            let gap = goals.gap(lattice.coords(exit));
+            if shape.across(gap * IVec3::Y) >= least {
+                break;
+            }
+            least = least.min(Plane::link_cost(ground.cheapest(), toll) + shape.across(gap));
+        }
+        least
+    };
+    let middle = lattice.cell_at(IVec2::new(lattice.line(goals.min.y).start, goals.min.y));
+    let (mut before, mut after) = passages.exits_either_side_of(middle);
+    nearest(nearest(u64::MAX, &mut after), &mut before)
 }

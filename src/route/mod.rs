@@ -20,6 +20,7 @@ mod plan;
 mod query;
 mod range;
 mod records;
+mod ring;
 mod rules;
 mod searcher;
 mod settings;

@@ -154,6 +154,10 @@ impl Path {
         }
     }
 
+    pub(crate) fn takes_a_link(&self) -> bool {
+        !self.route.links.is_empty()
+    }
+
     pub(crate) fn restamp(&mut self, version: GridVersion) {
         self.version = version;
     }

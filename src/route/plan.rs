@@ -36,6 +36,8 @@ pub(super) struct Plan {
     pub smoothing: Smoothing,
     pub patch: Option<Box<Patch>>,
     pub guide: Guide,
+    /// The guide's, at the start.
+    pub estimate: u64,
     pub method: Method,
     pub algorithm: Algorithm,
     /// Whether the estimate is zero wherever the search will go.
@@ -71,7 +73,7 @@ impl Plan {
         // With many goals all around, no heuristic bounds anything.
         let is_surrounded = ends.targets.len() > MANY_GOALS && across == 0;
         let is_blind = !algorithm.is_informed() || (*heuristic == Heuristic::Auto && is_surrounded);
-        if !is_blind && matches!(heuristic, Heuristic::Auto | Heuristic::Landmarks) {
+        if !is_blind && settings.reads_landmarks() {
             let slack = if is_exact {
                 Slack::Allowed
             } else {
@@ -81,7 +83,11 @@ impl Plan {
         }
 
         let is_even = plane.rough_count() * ROUGH_SHARE <= plane.open_count();
-        let bound = estimate(&guide);
+        let bound = if guide.has_landmarks() {
+            estimate(&guide)
+        } else {
+            across
+        };
         let is_short = !is_blind && bound < SHORT_TRIP * STEP * u64::from(plane.cheapest());
         // The tables show no detour, and each cell's row of them could be a cache miss.
         if is_short && *heuristic == Heuristic::Auto && bound == across {
@@ -117,6 +123,7 @@ impl Plan {
             ends,
             patch,
             guide,
+            estimate: bound,
             method,
             algorithm,
             is_blind,

@@ -59,7 +59,7 @@ impl Rules {
     }
 
     /// Whether the rules change nothing.
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.tiles.is_empty() && self.step_cost.0.is_none()
     }
 }

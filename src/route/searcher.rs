@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Goal, MovementRange, PathError, PathQuery, PathResult, Plan, Rules, engine::Engine};
+use super::{
+    Goal, MovementRange, PathError, PathQuery, PathResult, Plan, Reached, Rules, engine::Engine,
+};
 use crate::{
     grid::{Cost, Editions, Grid, Plane},
     search::{Counters, NodeState},
@@ -45,6 +47,16 @@ pub struct Explored {
     pub cost: Cost,
     /// True once it has been expanded; false while it waits on the frontier.
     pub is_expanded: bool,
+}
+
+impl Explored {
+    fn new(grid: &Grid, (visit, state): (Reached, NodeState)) -> Self {
+        Self {
+            pos: grid.plane.lattice.pos(visit.node),
+            cost: Cost(visit.cost),
+            is_expanded: state == NodeState::Closed,
+        }
+    }
 }
 
 impl Searcher {
@@ -139,7 +151,7 @@ impl Searcher {
     }
 
     /// Drops any search in progress.
-    pub fn cancel(&mut self) {
+    pub(crate) fn cancel(&mut self) {
         self.progress = Progress::Idle;
     }
 
@@ -158,24 +170,23 @@ impl Searcher {
     /// The tiles that the latest search has reached, on the grid that it was given. For IDA* these
     /// are the tiles of its current path.
     pub fn explored<'a>(&'a self, grid: &'a Grid) -> impl Iterator<Item = Explored> + 'a {
-        let plan = self
-            .plan
-            .as_ref()
-            .filter(|_| self.engine.lattice == grid.plane.lattice);
-        let visits = plan.into_iter().flat_map(|plan| self.engine.visits(plan));
-        visits.map(|(visit, state)| Explored {
-            pos: grid.plane.lattice.pos(visit.node),
-            cost: Cost(visit.cost),
-            is_expanded: state == NodeState::Closed,
-        })
+        let visits = (self.plan_on(grid).into_iter()).flat_map(|plan| self.engine.visits(plan));
+        visits.map(|visit| Explored::new(grid, visit))
+    }
+
+    /// What [`Self::explored`] has for one tile.
+    pub fn explored_at(&self, grid: &Grid, pos: TilePos) -> Option<Explored> {
+        let visit = (self.engine).visit(self.plan_on(grid)?, grid.plane.lattice.cell(pos)?);
+        visit.map(|visit| Explored::new(grid, visit))
+    }
+
+    fn plan_on(&self, grid: &Grid) -> Option<&Plan> {
+        (self.plan.as_ref()).filter(|_| self.engine.lattice == grid.plane.lattice)
     }
 
     /// The latest search's estimate from `pos` to its goal, before any weight: h.
     pub fn estimate(&self, grid: &Grid, pos: TilePos) -> Option<Cost> {
-        let plan = self
-            .plan
-            .as_ref()
-            .filter(|_| self.engine.lattice == grid.plane.lattice)?;
+        let plan = self.plan_on(grid)?;
         let mut guide = plan.guide.clone();
         // Tables may have been dropped or rebuilt since.
         match &self.progress {

@@ -60,6 +60,12 @@ impl SearchSettings {
         self.guarantee_for(Steps::new(topology))
     }
 
+    /// Whether a search with these settings uses the grid's landmark tables.
+    pub fn reads_landmarks(&self) -> bool {
+        self.algorithm.is_informed()
+            && matches!(self.heuristic, Heuristic::Auto | Heuristic::Landmarks)
+    }
+
     pub(super) fn guarantee_for(&self, steps: Steps) -> Guarantee {
         self.strategy().guarantee(match &self.heuristic {
             Heuristic::Auto | Heuristic::Landmarks => Some(1.0),

@@ -1,11 +1,11 @@
 //! Turning a query into its start cell and the cells that would satisfy it, or refusing it.
 
-use bevy::math::{IVec2, UVec2};
+use bevy::math::IVec2;
 use bevy_ecs_tilemap::tiles::TilePos;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Bounds, Goal, Ground, Heuristic, InWall, PathError, PathQuery, Shape};
-use crate::grid::{Cell, Grid, Reach};
+use super::{Bounds, Goal, Ground, Heuristic, InWall, PathError, PathQuery, Shape, ring::Ring};
+use crate::grid::{Cell, Grid, Reach, positions_between};
 
 /// Past this many goals, looking each one up in an index costs more than it saves.
 pub(super) const MANY_GOALS: usize = 32;
@@ -26,11 +26,7 @@ impl Ends {
         let reach = ground
             .is_indexed()
             .then(|| grid.regions.reach(ground.plane, start));
-        let in_reach = |cell: Cell| {
-            let holds = |reach: &Reach| grid.regions.of(cell).is_some_and(|r| reach.contains(r));
-            reach.as_ref().is_none_or(holds)
-        };
-        let mut targets = match (&query.goal, goal_cells(ground, &query.goal)) {
+        let mut targets = match (&query.goal, targets_from(ground, &query.goal, start)) {
             (&Goal::Near(pos), Ok(_) | Err(PathError::GoalBlocked)) => match &reach {
                 Some(reach) => nearest_in_reach(grid, ground, reach, pos),
                 // With no regions to ask, the search floods and takes the nearest that it saw.
@@ -38,10 +34,18 @@ impl Ends {
             },
             (_, cells) => cells?,
         };
-        if targets.len() <= MANY_GOALS {
-            targets.retain(|&mut cell| in_reach(cell));
-        }
-        if !targets.iter().any(|&cell| in_reach(cell)) {
+        let in_reach = |cell: &Cell| {
+            reach
+                .as_ref()
+                .is_none_or(|it| grid.regions.is_in(it, *cell))
+        };
+        let is_any_in_reach = if targets.len() <= MANY_GOALS {
+            targets.retain(|cell| in_reach(cell));
+            !targets.is_empty()
+        } else {
+            targets.iter().any(in_reach)
+        };
+        if !is_any_in_reach {
             return Err(PathError::Unreachable);
         }
         Ok(Self { start, targets })
@@ -68,6 +72,20 @@ pub(super) fn start_cell(
     }
 }
 
+/// Enough of [`goal_cells`] that the cheapest path from `start` ends on one.
+fn targets_from(ground: Ground, goal: &Goal, start: Cell) -> Result<Cells, PathError> {
+    if let Goal::Within { target, min, max } = *goal
+        && let Some(centre) = ground.plane.lattice.cell(target)
+    {
+        let mut cells = Ring::new(ground, centre, min, max).entrances(start);
+        cells.retain(|&mut cell| ground.is_open(cell));
+        if !cells.is_empty() {
+            return Ok(cells);
+        }
+    }
+    goal_cells(ground, goal)
+}
+
 /// The open cells that satisfy `goal` in full.
 pub(super) fn goal_cells(ground: Ground, goal: &Goal) -> Result<Cells, PathError> {
     let lattice = &ground.plane.lattice;
@@ -85,7 +103,7 @@ pub(super) fn goal_cells(ground: Ground, goal: &Goal) -> Result<Cells, PathError
                 covering.filter_map(|pos| lattice.cell(pos)).collect(),
             )
         }
-        Goal::Within { min, max, .. } => match ring(ground, named[0], min, max) {
+        Goal::Within { min, max, .. } => match Ring::new(ground, named[0], min, max).cells() {
             cells if cells.is_empty() => return Err(PathError::NoGoal),
             cells => cells,
         },
@@ -116,41 +134,6 @@ fn beside(ground: Ground, mut target: Cells) -> Cells {
     cells
 }
 
-fn ring(ground: Ground, centre: Cell, min: u32, max: u32) -> Cells {
-    let (lattice, steps) = (&ground.plane.lattice, ground.plane.steps);
-    let (pos, origin) = (UVec2::from(lattice.pos(centre)), lattice.coords(centre));
-    // Distances are from the nearest tile under the unit.
-    let covering = Bounds::around(
-        ground
-            .plane
-            .unit_size
-            .offsets(steps)
-            .map(|offset| origin - offset),
-    );
-    let most = max.saturating_add(u32::from(ground.plane.unit_size.get()) - 1);
-    let reach = UVec2::splat(most.saturating_mul(lattice.step_reach()));
-    let end = pos.saturating_add(reach).saturating_add(UVec2::ONE);
-    let coords = between(pos.saturating_sub(reach), end.min(lattice.size.into()))
-        .map(|pos| lattice.coords_of(pos));
-    let in_range = |&at: &IVec2| {
-        let gap = covering.gap(at);
-        let distance = if steps.is_hex() {
-            gap.max_element() as u32
-        } else {
-            steps.count(gap.x, gap.y)
-        };
-        (min..=max).contains(&distance)
-    };
-    coords
-        .filter(in_range)
-        .map(|at| lattice.cell_at(at))
-        .collect()
-}
-
-fn between(min: UVec2, end: UVec2) -> impl Iterator<Item = TilePos> {
-    (min.y..end.y).flat_map(move |y| (min.x..end.x).map(move |x| TilePos::new(x, y)))
-}
-
 /// Measures how near cells are to `goal`, a position on the map, across open ground.
 pub(super) fn nearness(ground: Ground, goal: TilePos) -> impl Fn(IVec2) -> u64 {
     let shape = Shape::new(&Heuristic::Auto, ground.plane.steps, 1);
@@ -161,12 +144,7 @@ pub(super) fn nearness(ground: Ground, goal: TilePos) -> impl Fn(IVec2) -> u64 {
 /// The cells in `reach` that are nearest to `goal`, found by looking through the nearest chunks.
 fn nearest_in_reach(grid: &Grid, ground: Ground, reach: &Reach, goal: TilePos) -> Cells {
     let lattice = &ground.plane.lattice;
-    let is_candidate = |cell| {
-        grid.regions
-            .of(cell)
-            .is_some_and(|region| reach.contains(region))
-            && ground.is_open(cell)
-    };
+    let is_candidate = |cell| grid.regions.is_in(reach, cell) && ground.is_open(cell);
     let at_goal = lattice.coords_of(goal);
     if is_candidate(lattice.cell_at(at_goal)) {
         return smallvec![lattice.cell_at(at_goal)];
@@ -195,7 +173,7 @@ fn nearest_in_reach(grid: &Grid, ground: Ground, reach: &Reach, goal: TilePos) -
         if least > best {
             break;
         }
-        for coords in between(min, end).map(|pos| lattice.coords_of(pos)) {
+        for coords in positions_between(min, end).map(|pos| lattice.coords_of(pos)) {
             let (cell, distance) = (lattice.cell_at(coords), distance(coords));
             if distance <= best && is_candidate(cell) {
                 if distance < core::mem::replace(&mut best, distance) {

@@ -82,6 +82,21 @@ impl<N: Copy> BestFirst<N> {
         self.counters.generated += 1;
     }
 
+    /// As [`Self::run`], taking its expansions from `nodes`. Returns whether the search has ended.
+    pub fn spend<G: Graph<Node = N>>(
+        &mut self,
+        graph: &G,
+        objective: &impl Objective<N>,
+        frontier: &mut impl Frontier<N>,
+        store: &mut impl Store<N, G::Via>,
+        nodes: &mut u64,
+    ) -> bool {
+        let before = self.counters.expanded;
+        let progress = self.run(graph, objective, frontier, store, *nodes);
+        *nodes -= self.counters.expanded - before;
+        progress.is_ready()
+    }
+
     /// Goes on for at most `nodes` expansions.
     #[inline(never)]
     pub fn run<G: Graph<Node = N>>(

@@ -204,26 +204,26 @@ impl Strategy {
     }
 
     pub(crate) fn order(self) -> Order {
-        let (priority, revisit) = match self.algorithm {
+        let (ranking, revisit) = match self.algorithm {
             Algorithm::AStar | Algorithm::IdaStar { .. } if self.weight != Weight::ONE => {
                 let weight = (self.weight.get() * WEIGHT_UNIT as f32) as u64;
-                (Priority::Weighted(weight), Revisit::Always)
+                (Ranking::Weighted(weight), Revisit::Always)
             }
-            Algorithm::AStar | Algorithm::IdaStar { .. } => (Priority::Sum, Revisit::Always),
-            Algorithm::Dijkstra => (Priority::Cost, Revisit::Always),
-            Algorithm::Greedy => (Priority::Estimate, Revisit::WhileOpen),
+            Algorithm::AStar | Algorithm::IdaStar { .. } => (Ranking::Sum, Revisit::Always),
+            Algorithm::Dijkstra => (Ranking::Cost, Revisit::Always),
+            Algorithm::Greedy => (Ranking::Estimate, Revisit::WhileOpen),
             Algorithm::BreadthFirst | Algorithm::DepthFirst { .. } => {
-                (Priority::Cost, Revisit::Never)
+                (Ranking::Cost, Revisit::Never)
             }
         };
-        Order { priority, revisit }
+        Order { ranking, revisit }
     }
 }
 
 const WEIGHT_UNIT: u64 = 1024;
 
 #[derive(Clone, Copy, Debug)]
-enum Priority {
+enum Ranking {
     Sum,
     Cost,
     Estimate,
@@ -242,23 +242,23 @@ pub(crate) enum Revisit {
 /// A strategy as the loop sees it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Order {
-    priority: Priority,
+    ranking: Ranking,
     pub revisit: Revisit,
 }
 
 impl Order {
     pub const CHEAPEST: Self = Self {
-        priority: Priority::Sum,
+        ranking: Ranking::Sum,
         revisit: Revisit::Always,
     };
 
     #[inline(always)]
     pub fn key(self, cost: u64, estimate: u64) -> u64 {
-        match self.priority {
-            Priority::Sum => cost.saturating_add(estimate),
-            Priority::Cost => cost,
-            Priority::Estimate => estimate,
-            Priority::Weighted(weight) => {
+        match self.ranking {
+            Ranking::Sum => cost.saturating_add(estimate),
+            Ranking::Cost => cost,
+            Ranking::Estimate => estimate,
+            Ranking::Weighted(weight) => {
                 cost.saturating_add(estimate.saturating_mul(weight) / WEIGHT_UNIT)
             }
         }

@@ -5,7 +5,7 @@ use crate::{grid::DiagonalCost, route::Heuristic, search::Weight};
 
 impl Tuning {
     /// A block of Rust that applies these settings, given `commands` and a `grid` with a
-    /// [`NavGrid`](crate::plugin::NavGrid). It needs none of this crate's features.
+    /// [`NavGrid`](crate::plugin::NavGrid) or a profile of one. It needs none of this crate's features.
     pub fn to_rust(&self) -> String {
         let Self {
             search,
@@ -30,17 +30,18 @@ impl Tuning {
         };
         format!(
             "{{
-    use bevy_tilepath::{{prelude::*, route::Pruning}};
+    use bevy_tilepath::prelude::*;
 
     commands.insert_resource(PathBudget::new({}));
-    let mut grid = commands.entity(grid);
-    grid.insert(SearchSettings {{
+    commands.entity(grid).insert(SearchSettings {{
         algorithm: Algorithm::{algorithm:?},
         heuristic: {heuristic},
         weight: {weight},
         pruning: Pruning::{pruning:?},
     }});
-    grid.entry::<NavGrid>().and_modify(|mut nav| {{
+    commands.queue(move |world: &mut World| {{
+        let base = world.get::<NavProfile>(grid).map_or(grid, |it| it.grid);
+        let mut nav = world.get_mut::<NavGrid>(base).unwrap();
         nav.movement.diagonals = Diagonals::{diagonals:?};
         nav.movement.diagonal_cost = {diagonal_cost};
         nav.landmarks.count = {};

@@ -123,6 +123,24 @@ fn an_edit_on_every_tick_starves_no_request() {
 }
 
 #[test]
+fn a_sole_door_that_shuts_whenever_a_search_ends_starves_no_unit() {
+    let mut game = without_landmarks(&Model::rough(40)).with_budget(200);
+    let door = at(20, 0);
+    (0..40).for_each(|y| game.set(at(door.x, y), WALL));
+    game.change(game.map, |nav: &mut NavGrid| nav.cache = CacheSettings::OFF);
+    let unit = game.send(at(0, 0), at(39, 39), 40.0);
+    let has_set_out = (0..2000).any(|_| {
+        // It is open only on the tick that wakes the unit, which begins a search of several ticks.
+        let has_failed = matches!(game.status(unit), PathStatus::Failed(_));
+        let is_open = has_failed && game.stats().waiting == 0;
+        game.set(door, if is_open { PLAIN } else { WALL });
+        game.tick();
+        game.get::<PathRequest>(unit).unwrap().from != at(0, 0)
+    });
+    assert!(has_set_out);
+}
+
+#[test]
 fn asking_again_on_every_tick_starves_no_request() {
     let mut game = without_landmarks(&Model::rough(40)).with_budget(100);
     let unit = game.ask(at(0, 0), at(39, 39));

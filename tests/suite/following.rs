@@ -1,6 +1,7 @@
 //! Followers moving their transforms.
 
 use bevy::time::TimeUpdateStrategy;
+use bevy_tilepath::plugin::Stride;
 
 use crate::support::*;
 
@@ -47,6 +48,24 @@ fn a_follower_steps_out_of_a_wall_built_on_it() {
     game.entity(unit).insert(FollowPath::with_speed(10.0));
     game.run_until(3, has_arrived(unit));
     assert_near(game.position(unit), 2.0, 0.0);
+}
+
+#[test]
+fn an_even_follower_goes_round_dear_tiles_at_one_speed_and_shows_its_heading() {
+    let mut game = Game::drawn("S49/#4#/#4G");
+    let unit = game.send(at(0, 0), at(2, 2), 4.0);
+    game.change(unit, |follow: &mut FollowPath| *follow = follow.evenly());
+    for (x, y, heading) in [
+        (0.8, 0.0, Dir2::X),
+        (1.0, 0.6, Dir2::Y),
+        (1.0, 1.4, Dir2::Y),
+    ] {
+        (0..2).for_each(|_| game.update());
+        assert_near(game.position(unit), x, y);
+        assert_eq!(game.get::<Stride>(unit).unwrap().heading(), Some(heading));
+    }
+    game.run_until(5, has_arrived(unit));
+    assert_eq!(game.get::<Stride>(unit).unwrap().heading(), None);
 }
 
 #[test]

@@ -324,3 +324,51 @@ fn the_plugin_needs_no_other_and_its_systems_have_one_order() {
     game.send(at(0, 0), at(2, 0), 1.0);
     assert_eq!(game.answers(), [Ok(2.0)]);
 }
+
+#[test]
+fn of_several_links_between_two_tiles_the_cheapest_counts_while_it_lasts() {
+    let mut game = Game::drawn(".#.");
+    let link = |toll| Link::new(at(0, 0), at(2, 0)).with_toll(toll);
+    let [dear, cheap, twin] = [
+        Passage::OneWayLink(link(9)),
+        Passage::TwoWayLink(link(2)),
+        Passage::OneWayLink(link(2)),
+    ]
+    .map(|kind| game.spawn(NavPassage::new(game.map, kind)));
+    let stages = [
+        (twin, vec![link(2), link(2).reversed()]),
+        (cheap, vec![link(9)]),
+        (dear, vec![]),
+    ];
+    game.tick();
+    for (gone, left) in stages {
+        game.entity(gone).despawn();
+        game.tick();
+        assert_eq!(game.grid().links().collect::<Vec<_>>(), left);
+    }
+}
+
+#[test]
+fn tiles_that_come_and_go_while_a_fixed_schedule_is_paused_take_no_more_and_more_memory() {
+    let app = Game::app(TilePathPlugin::default().in_schedule(FixedUpdate));
+    let mut game = Game::in_app(app, &Model::drawn(".3."));
+    game.tick();
+    game.world_mut().resource_mut::<Time<Virtual>>().pause();
+    game.tick();
+    game.tile(at(1, 0)).despawn();
+    let [_, late] = [(); 2].map(|()| {
+        allocation_counter::measure(|| {
+            for _ in 0..300 {
+                let tiles = [(); 50].map(|()| game.spawn((at(0, 0), TilemapId(game.map), WALL)));
+                tiles
+                    .into_iter()
+                    .for_each(|tile| game.entity(tile).despawn());
+                game.tick();
+            }
+        })
+    });
+    assert!(late.bytes_current < 10_000, "{late:?}");
+    game.world_mut().resource_mut::<Time<Virtual>>().unpause();
+    game.tick();
+    assert_eq!(row(&game), [Some(1), None, Some(1)]);
+}

@@ -255,3 +255,26 @@ fn a_start_written_as_the_map_goes_is_kept() {
     game.tick();
     assert_eq!(game.get::<PathRequest>(unit).unwrap().from, at(1, 0));
 }
+
+#[test]
+fn a_unit_learns_of_a_far_shortcut_that_links_lead_to_and_others_are_not_troubled() {
+    // The way in is nearer than the way out, or the other way round.
+    for (entrance, exit) in [(at(92, 100), at(131, 100)), (at(99, 100), at(138, 100))] {
+        let mut game = Game::new(&Model::open(256, 256));
+        let door = at(250, 1);
+        let walls = (0..256).map(|x| at(x, 2)).chain([door, at(250, 0)]);
+        walls.for_each(|pos| game.set(pos, WALL));
+        let unit = game.ask(at(100, 100), at(130, 100));
+        game.ask(at(20, 200), at(30, 200));
+        game.settle();
+        for link in [Link::new(entrance, at(249, 1)), Link::new(at(251, 1), exit)] {
+            game.spawn(NavPassage::new(game.map, Passage::OneWayLink(link)));
+        }
+        game.settle();
+        let judged = game.stats().judged;
+        game.set(door, PLAIN);
+        game.settle();
+        assert_eq!(game.cost_left(unit), Some(13.0));
+        assert_eq!(game.stats().judged - judged, 1);
+    }
+}

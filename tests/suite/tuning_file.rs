@@ -140,10 +140,13 @@ fn loading_keeps_the_games_own_heuristic() {
 fn the_copied_rust_compiles_and_applies_the_settings() {
     let code = include_str!("fixtures/tuning_as_rust.rs");
     assert_eq!(tuned().to_rust(), code.replace('\r', ""));
-    let mut game = Game::drawn("...");
-    let grid = game.map;
-    let mut commands = game.world_mut().commands();
-    include!("fixtures/tuning_as_rust.rs");
-    game.world_mut().flush();
-    assert_eq!(Tuning::of(game.world(), grid).unwrap(), tuned());
+    for is_profile in [false, true] {
+        let mut game = Game::drawn("...");
+        let profile = game.spawn(NavProfile::new(game.map, default()));
+        let grid = if is_profile { profile } else { game.map };
+        let mut commands = game.world_mut().commands();
+        include!("fixtures/tuning_as_rust.rs");
+        game.world_mut().flush();
+        assert_eq!(Tuning::of(game.world(), grid).unwrap(), tuned());
+    }
 }

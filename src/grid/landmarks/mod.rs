@@ -14,7 +14,7 @@ mod upkeep;
 
 use bevy::prelude::{Reflect, ReflectDefault};
 
-use super::{Cell, Effect, Identity, Plane};
+use super::{Cell, Effect, Grid, Identity, Plane};
 pub(crate) use aim::{Aim, Editions, Slack};
 use around::Around;
 use build::Build;
@@ -61,6 +61,11 @@ impl LandmarkSettings {
     pub const fn with_count(mut self, count: u8) -> Self {
         self.count = count;
         self
+    }
+
+    /// How many tables these settings come to on `grid`.
+    pub fn tables_on(self, grid: &Grid) -> usize {
+        self.tables_for(&grid.plane)
     }
 
     fn tables_for(self, plane: &Plane) -> usize {

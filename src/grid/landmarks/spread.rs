@@ -46,17 +46,13 @@ impl Spread {
         values: &mut Values,
         nodes: &mut u64,
     ) -> bool {
-        let before = self.search.counters.expanded;
         let mut column = Column {
             values,
             table: self.table,
             farthest: &mut self.farthest,
         };
         let graph = Undirected { plane, metric };
-        let progress =
-            (self.search).run(&graph, &Everywhere, &mut self.frontier, &mut column, *nodes);
-        *nodes -= self.search.counters.expanded - before;
-        progress.is_ready()
+        (self.search).spend(&graph, &Everywhere, &mut self.frontier, &mut column, nodes)
     }
 }
 

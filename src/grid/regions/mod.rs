@@ -71,6 +71,11 @@ impl Regions {
         (piece != Piece::WALL).then(|| self.joined.region(self.node(piece)))
     }
 
+    #[inline]
+    pub fn is_in(&self, reach: &Reach, cell: Cell) -> bool {
+        self.of(cell).is_some_and(|region| reach.contains(region))
+    }
+
     /// Reads a cell's piece, to bring it into the processor's cache.
     pub fn touch(&self, cell: Cell) -> u64 {
         self.pieces[cell.index()].0.into()

@@ -26,6 +26,10 @@ impl Contents {
         *most = content.max(*most);
     }
 
+    pub fn has_had_tiles(&self, map: Entity) -> bool {
+        self.of(map) > Content::Nothing
+    }
+
     fn of(&self, map: Entity) -> Content {
         self.get(&map).copied().unwrap_or_default()
     }

@@ -1,7 +1,7 @@
 //! Which tilemaps feed which grids, and where.
 
 use bevy::{
-    ecs::{entity_disabling::Disabled, query::Allow, system::SystemParam},
+    ecs::{entity::Entities, entity_disabling::Disabled, query::Allow, system::SystemParam},
     math::Affine3A,
     prelude::*,
 };
@@ -39,6 +39,7 @@ type Node = (Option<&'static Transform>, Option<&'static ChildOf>);
 
 #[derive(SystemParam)]
 pub(in crate::plugin) struct Tilemaps<'w, 's> {
+    entities: &'w Entities,
     sized: Query<'w, 's, Entity, (With<TilemapSize>, Allow<Disabled>)>,
     maps: Query<'w, 's, (Shape, Geometry), Allow<Disabled>>,
     visibility: Query<'w, 's, &'static InheritedVisibility, Allow<Disabled>>,
@@ -51,8 +52,9 @@ impl Tilemaps<'_, '_> {
         self.sized.iter()
     }
 
-    pub(super) fn exists(&self, map: Entity) -> bool {
-        self.maps.contains(map)
+    /// Whether `map` is spawned, or is only reserved so far.
+    pub(super) fn may_exist(&self, map: Entity) -> bool {
+        self.entities.contains(map)
     }
 
     pub(super) fn feed(&self, map: Entity) -> Option<Feed> {

@@ -1,70 +1,165 @@
 //! The links and forbidden steps that components ask for.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use bevy::{
-    ecs::{entity_disabling::Disabled, query::Allow, system::SystemParam},
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::Allow, system::SystemParam},
     prelude::*,
 };
+use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::Reports;
 use crate::{
-    grid::{Edit, Grid, GridError},
+    grid::{Edit, Grid, GridError, Link},
     plugin::{NavPassage, Passage, removals::Removals},
 };
 
+type IsChanged = (Changed<NavPassage>, Allow<Disabled>);
+
 #[derive(SystemParam)]
-pub(in crate::plugin) struct Passages<'w, 's> {
-    passages: Query<'w, 's, (Entity, Ref<'static, NavPassage>), Allow<Disabled>>,
+pub(in crate::plugin) struct ChangedPassages<'w, 's> {
+    written: Query<'w, 's, (Entity, &'static NavPassage), IsChanged>,
     removals: Removals<'w, 's, NavPassage>,
 }
 
-impl Passages<'_, '_> {
-    /// Whether any passage came, went or changed since this was last asked.
-    pub(super) fn take_changed(&mut self) -> bool {
-        !self.removals.take().is_empty()
-            || self
-                .passages
-                .iter()
-                .any(|(_, passage)| passage.is_changed())
+/// One direction of a passage. Several components may ask for the same.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Crossing {
+    Link(TilePos, TilePos),
+    Forbidden(TilePos, TilePos),
+}
+
+impl Crossing {
+    /// Those that `passage` asks for, each with its toll.
+    fn of(passage: Passage) -> impl Iterator<Item = (Self, u8)> {
+        let link = |link: Link| (Self::Link(link.from, link.to), link.toll);
+        let step = |from, to| (Self::Forbidden(from, to), 0);
+        let (there, back) = match passage {
+            Passage::OneWayLink(one) => (link(one), None),
+            Passage::TwoWayLink(one) => (link(one), Some(link(one.reversed()))),
+            Passage::ForbiddenStep(a, b) => (step(a, b), None),
+            Passage::ThinWall(a, b) => (step(a, b), Some(step(b, a))),
+        };
+        [there].into_iter().chain(back)
     }
 
-    /// The edits that give `grid`, the grid of `owner`, exactly its passages.
-    pub(super) fn edits(
-        &self,
-        owner: Entity,
-        grid: &Grid,
-        is_new: bool,
-        reports: &mut Reports,
-    ) -> Vec<Edit> {
-        let (mut wanted, mut links) = (Vec::new(), 0);
-        for (entity, passage) in self
-            .passages
-            .iter()
-            .filter(|(_, passage)| passage.grid == owner)
+    fn is_link(self) -> bool {
+        matches!(self, Self::Link(..))
+    }
+
+    /// The edit that makes it at `toll`, or with none takes it away.
+    fn edit(self, toll: Option<u8>) -> Edit {
+        match (self, toll) {
+            (Self::Link(from, to), Some(toll)) => Link::new(from, to).with_toll(toll).into(),
+            (Self::Link(from, to), None) => Edit::Unlink(from, to),
+            (Self::Forbidden(from, to), Some(_)) => Edit::Forbid(from, to),
+            (Self::Forbidden(from, to), None) => Edit::Allow(from, to),
+        }
+    }
+}
+
+/// Every passage as it was last seen.
+#[derive(Default)]
+pub(super) struct KnownPassages {
+    owners: EntityHashMap<Entity>,
+    grids: EntityHashMap<OnGrid>,
+}
+
+#[derive(Default)]
+struct OnGrid {
+    passages: BTreeMap<Entity, Passage>,
+    /// Those that the grid has yet to take or refuse.
+    offered: BTreeSet<Entity>,
+    /// What those that it took ask for, with the toll and the bits of the entity that asks.
+    taken: BTreeSet<(Crossing, u8, u64)>,
+    link_count: usize,
+    /// Where the grid may differ from `taken`.
+    unsure: Vec<Crossing>,
+}
+
+impl KnownPassages {
+    pub fn note(&mut self, changed: &mut ChangedPassages) {
+        for entity in changed.removals.take() {
+            self.forget(entity);
+        }
+        for (entity, passage) in &changed.written {
+            self.forget(entity);
+            self.owners.insert(entity, passage.grid);
+            let on_grid = self.grids.entry(passage.grid).or_default();
+            on_grid.passages.insert(entity, passage.kind);
+            on_grid.offered.insert(entity);
+        }
+    }
+
+    fn forget(&mut self, entity: Entity) {
+        if let Some(grid) = self.owners.remove(&entity)
+            && let Some(on_grid) = self.grids.get_mut(&grid)
+            && let Some(passage) = on_grid.passages.remove(&entity)
         {
-            let (edits, new_links) = match passage.kind {
-                Passage::OneWayLink(link) => ([link.into(); 2], 1),
-                Passage::TwoWayLink(link) => ([link.into(), link.reversed().into()], 2),
-                Passage::ForbiddenStep(a, b) => ([Edit::Forbid(a, b); 2], 0),
-                Passage::ThinWall(a, b) => ([Edit::Forbid(a, b), Edit::Forbid(b, a)], 0),
-            };
-            let fits = (links + new_links <= Grid::MAX_LINKS).then_some(());
-            match grid
-                .check(edits[0])
-                .and(fits.ok_or(GridError::TooManyLinks))
-            {
-                Ok(()) => {
-                    links += new_links;
-                    wanted.extend(edits);
+            on_grid.offered.remove(&entity);
+            for (crossing, toll) in Crossing::of(passage) {
+                if on_grid.taken.remove(&(crossing, toll, entity.to_bits())) {
+                    on_grid.link_count -= usize::from(crossing.is_link());
+                    on_grid.unsure.push(crossing);
                 }
-                Err(error) if is_new || passage.is_changed() => reports.reject(entity, error),
-                Err(_) => {}
             }
         }
-        // Of two links between the same tiles the last counts, so put the cheaper last.
-        wanted.sort_by_key(|edit| match edit {
-            Edit::Link(link) => u8::MAX - link.toll,
-            _ => 0,
-        });
-        grid.passage_edits(wanted)
+    }
+
+    /// Forgets the grids that no passage names. Call it once they have had their edits.
+    pub fn tidy(&mut self) {
+        self.grids.retain(|_, on_grid| !on_grid.passages.is_empty());
+    }
+
+    /// The edits that give `grid`, which `owner` has just made, all its passages.
+    pub fn all_edits(&mut self, owner: Entity, grid: &Grid, reports: &mut Reports) -> Vec<Edit> {
+        if let Some(on_grid) = self.grids.get_mut(&owner) {
+            *on_grid = OnGrid {
+                offered: on_grid.passages.keys().copied().collect(),
+                passages: core::mem::take(&mut on_grid.passages),
+                ..default()
+            };
+        }
+        self.edits(owner, grid, reports)
+    }
+
+    /// The edits that bring the passages of `grid`, the grid of `owner`, up to date.
+    pub fn edits(&mut self, owner: Entity, grid: &Grid, reports: &mut Reports) -> Vec<Edit> {
+        let Some(on_grid) = self.grids.get_mut(&owner) else {
+            return Vec::new();
+        };
+        for entity in core::mem::take(&mut on_grid.offered) {
+            if let Err(error) = on_grid.take(entity, grid) {
+                reports.reject(entity, error);
+            }
+        }
+        (core::mem::take(&mut on_grid.unsure).into_iter())
+            .map(|crossing| crossing.edit(on_grid.least_toll(crossing)))
+            .collect()
+    }
+}
+
+impl OnGrid {
+    fn take(&mut self, entity: Entity, grid: &Grid) -> Result<(), GridError> {
+        let passage = self.passages[&entity];
+        let mut link_count = self.link_count;
+        for (crossing, toll) in Crossing::of(passage) {
+            grid.check(crossing.edit(Some(toll)))?;
+            link_count += usize::from(crossing.is_link());
+        }
+        if link_count > Grid::MAX_LINKS {
+            return Err(GridError::TooManyLinks);
+        }
+        self.link_count = link_count;
+        for (crossing, toll) in Crossing::of(passage) {
+            self.taken.insert((crossing, toll, entity.to_bits()));
+            self.unsure.push(crossing);
+        }
+        Ok(())
+    }
+
+    fn least_toll(&self, crossing: Crossing) -> Option<u8> {
+        let &(first, toll, _) = self.taken.range((crossing, 0, 0)..).next()?;
+        (first == crossing).then_some(toll)
     }
 }

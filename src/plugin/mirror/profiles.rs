@@ -7,16 +7,15 @@ use bevy::{
 
 use super::Mirror;
 use crate::{
-    grid::{GridVersion, Identity, Profile},
+    grid::{Moment, Profile},
     plugin::{GridState, NavGrid, NavProfile},
     route::SearchSettings,
 };
 
 /// What a profile's grid was last derived from.
-pub(in crate::plugin) struct Source {
+pub(in crate::plugin) struct Derivation {
     profile: Profile,
-    base: Identity,
-    version: GridVersion,
+    base: Moment,
 }
 
 type Derived = (
@@ -30,7 +29,7 @@ pub(in crate::plugin) fn mirror_profiles(
     mirror: Res<Mirror>,
     bases: Query<(&NavGrid, &GridState), Allow<Disabled>>,
     mut profiles: Query<Derived, (Without<NavGrid>, Allow<Disabled>)>,
-    mut sources: Local<EntityHashMap<Source>>,
+    mut sources: Local<EntityHashMap<Derivation>>,
 ) {
     sources.retain(|&entity, _| profiles.contains(entity));
     for (entity, nav, search, mut state) in &mut profiles {
@@ -43,23 +42,24 @@ pub(in crate::plugin) fn mirror_profiles(
         let terrain = |pos| base_state.terrain(pos);
         let changed = mirror.changed.get(&nav.grid);
         let source = sources.get_mut(&entity).filter(|source| {
-            source.profile == nav.profile && source.base == base.history.identity && state.is_ready
+            source.profile == nav.profile
+                && source.base.grid == base.history.identity
+                && state.is_ready
         });
         // A grid made anew has no list of changes.
         match (source, changed, &mut state.grid) {
-            (Some(source), None, _) if source.version == base.version() => {}
+            (Some(source), None, _) if source.base == base.history.moment() => {}
             (Some(source), Some(changed), Some(grid)) => {
-                source.version = base.version();
+                source.base = base.history.moment();
                 (nav.profile
                     .update(grid, base, terrain, changed.iter().copied()))
                 .expect("the edits come from a grid of the same shape");
             }
             _ => {
                 state.install(Some(nav.profile.derive(base, terrain)));
-                let source = Source {
+                let source = Derivation {
                     profile: nav.profile.clone(),
-                    base: base.history.identity,
-                    version: base.version(),
+                    base: base.history.moment(),
                 };
                 sources.insert(entity, source);
             }

@@ -1,9 +1,13 @@
 //! The tiles on each cell of each grid.
 
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{
+    ecs::entity::{EntityHashMap, EntityIndex},
+    prelude::*,
+};
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::grid::{Terrain, TileCost};
+use super::feeds::Feed;
+use crate::grid::{Terrain, TileCost, positions_between};
 
 const NONE: u32 = u32::MAX;
 
@@ -11,6 +15,7 @@ const NONE: u32 = u32::MAX;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Stacked {
     pub tile: Entity,
+    pub map: EntityIndex,
     pub grid: Entity,
     pub pos: TilePos,
     pub level: f32,
@@ -53,6 +58,21 @@ impl Stacks {
 
     pub fn size(&self, grid: Entity) -> Option<TilemapSize> {
         self.grids.get(&grid).map(|tops| tops.size)
+    }
+
+    pub fn positions(&self, grid: Entity) -> impl Iterator<Item = TilePos> + use<> {
+        positions_between(UVec2::ZERO, self.size(grid).unwrap_or_default().into())
+    }
+
+    /// Takes off the tiles that `map` has as `feed`, and adds their positions to `cells`.
+    pub fn remove_map(&mut self, map: Entity, feed: &Feed, cells: &mut Vec<TilePos>) {
+        let end = feed.offset.saturating_add(feed.size.unwrap_or(UVec2::MAX));
+        let end = end.min(self.size(feed.grid).unwrap_or_default().into());
+        let tiles = positions_between(feed.offset, end).flat_map(self.cells(feed.grid));
+        let its_own = tiles.filter(|stacked| stacked.map == map.index());
+        for tile in its_own.map(|stacked| stacked.tile).collect::<Vec<_>>() {
+            cells.extend(self.remove(tile).map(|stacked| stacked.pos));
+        }
     }
 
     /// Adds a tile that is on no cell. Its position must be within its grid's size.

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Avoid;
 use crate::{
-    grid::{Grid, Lattice, TileCost, UnitSize},
+    grid::{Grid, Lattice, TileCost, UnitSize, shifted},
     route::Rules,
 };
 
@@ -69,11 +69,7 @@ struct Footprint {
 
 impl Footprint {
     fn at(&self, pos: TilePos) -> impl Iterator<Item = TilePos> {
-        let lattice = &self.lattice;
-        let origin = lattice.cell(pos).map(|_| lattice.coords_of(pos));
-        (self.offsets.iter())
-            .filter_map(move |&offset| Some(lattice.pos_at(origin? + offset)))
-            .filter(|&pos| lattice.cell(pos).is_some())
+        shifted(self.lattice, pos, self.offsets.iter().copied())
     }
 }
 

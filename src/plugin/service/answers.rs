@@ -198,7 +198,9 @@ impl Clerk<'_, '_, '_> {
         if !is_current && !unit.has_missed {
             return self.ask_again(slot);
         }
-        (unit.has_missed, unit.judged) = (false, grid.version());
+        // A door that shuts whenever a search ends must not leave the unit failing for ever.
+        unit.has_missed &= error == PathError::Unreachable && is_current;
+        unit.judged = grid.version();
         let (entity, priority) = (unit.entity, unit.priority);
         let (mut request, mut status, old, _) = self.units.units.get_mut(entity).ok()?;
         if let Some(mut old) = old {
@@ -242,16 +244,25 @@ fn resume(active: &mut ActivePath, status: &mut Mut<PathStatus>) {
     }
 }
 
-/// The tiles that a cheaper path could pass, were they all to cost 1.
+/// The tiles that a cheaper path could pass, were they all to cost 1. If it takes links, they
+/// hold an end of one.
 fn watched(grid: &Grid, goal: &Goal, active: &ActivePath) -> URect {
     let Cost(cost) = active.remaining_cost();
     let steps = u32::try_from(cost / STEP + 1).unwrap_or(u32::MAX);
     let reach = steps.saturating_mul(grid.plane.lattice.step_reach());
     let start = UVec2::from(active.tile());
+    let has_links = grid.plane.passages.link_count() > 0;
     let (centre, radius) = match goal {
-        Goal::Near(_) if active.path.is_partial() => return EVERYWHERE,
+        _ if active.path.is_partial() || active.path.takes_a_link() => return EVERYWHERE,
         Goal::Tile(_) | Goal::Near(_) => {
-            ((start + UVec2::from(active.path.end())) / 2, reach / 2 + 1)
+            let end = UVec2::from(active.path.end());
+            // The way to the first link, or on from the last, is at most half of the whole.
+            let aside = if has_links {
+                start.chebyshev_distance(end) / 2 + 1
+            } else {
+                0
+            };
+            ((start + end) / 2, reach / 2 + 1 + aside)
         }
         _ => (start, reach),
     };

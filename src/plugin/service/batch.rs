@@ -38,9 +38,17 @@ impl Finished {
     }
 }
 
-pub(super) enum Progress {
+pub(super) enum Attempt {
     Finished(Finished),
     Paused(Box<Searcher>),
+}
+
+impl Attempt {
+    pub fn abandon(self, searchers: &mut Searchers) {
+        if let Self::Paused(searcher) = self {
+            searchers.give_back(searcher);
+        }
+    }
 }
 
 /// Goes on with a search until it ends, or has done more than `allowed()` work in all.
@@ -74,7 +82,7 @@ impl Searchers {
         self.give_back(searcher);
     }
 
-    pub(super) fn give_back(&mut self, mut searcher: Box<Searcher>) {
+    fn give_back(&mut self, mut searcher: Box<Searcher>) {
         searcher.cancel();
         self.0.push(searcher);
     }
@@ -87,7 +95,7 @@ impl Searchers {
         queries: &[&PathQuery],
         budget: u64,
         expected: u64,
-    ) -> Vec<Option<Progress>> {
+    ) -> Vec<Option<Attempt>> {
         let batch = Batch {
             grid,
             queries,
@@ -112,13 +120,13 @@ impl Searchers {
             }
             _ => vec![batch.work(self.take())],
         };
-        let mut progress: Vec<_> = queries.iter().map(|_| None).collect();
+        let mut attempts: Vec<_> = queries.iter().map(|_| None).collect();
         for (done, searcher) in shifts {
             self.0.extend(searcher);
             done.into_iter()
-                .for_each(|(index, job)| progress[index] = Some(job));
+                .for_each(|(index, job)| attempts[index] = Some(job));
         }
-        progress
+        attempts
     }
 }
 
@@ -140,7 +148,7 @@ struct Batch<'a> {
 
 impl Batch<'_> {
     /// One thread's share. The searcher comes back unless it holds a paused search.
-    fn work(&self, mut searcher: Box<Searcher>) -> (Vec<(usize, Progress)>, Option<Box<Searcher>>) {
+    fn work(&self, mut searcher: Box<Searcher>) -> (Vec<(usize, Attempt)>, Option<Box<Searcher>>) {
         let mut done = Vec::new();
         // The searches before `settled` have ended, and did `spent` work.
         let (mut settled, mut spent) = (0, 0);
@@ -166,13 +174,13 @@ impl Batch<'_> {
                 Poll::Pending => advance(&mut searcher, self.grid, allowed),
             };
             let Some(finished) = finished else {
-                done.push((index, Progress::Paused(searcher)));
+                done.push((index, Attempt::Paused(searcher)));
                 return (done, None);
             };
             let work = finished.work + handling(Some(&finished.result));
             self.tallies[index].work.store(work, SeqCst);
             self.tallies[index].is_final.store(true, SeqCst);
-            done.push((index, Progress::Finished(finished)));
+            done.push((index, Attempt::Finished(finished)));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::{
     Party, Ticket,
     answers::Clerk,
-    batch::{Progress, Searchers, advance},
+    batch::{Attempt, Searchers, advance},
     queue::Lane,
     work::{Pace, handling, span},
 };
@@ -27,7 +27,7 @@ enum Kind {
 
 struct Single {
     query: PathQuery,
-    progress: Progress,
+    attempt: Attempt,
     /// The work that budgets have paid for. A thread may have gone further.
     paid: u64,
     editions: Editions,
@@ -38,7 +38,7 @@ impl LongSearch {
         grid: &Grid,
         tickets: Vec<Ticket>,
         query: PathQuery,
-        progress: Progress,
+        attempt: Attempt,
         paid: u64,
     ) -> Self {
         Self {
@@ -46,7 +46,7 @@ impl LongSearch {
             version: grid.version(),
             kind: Kind::Single(Box::new(Single {
                 query,
-                progress,
+                attempt,
                 paid,
                 editions: grid.landmarks.editions(),
             })),
@@ -99,7 +99,7 @@ impl LongSearch {
             grid,
             tickets,
             query.clone(),
-            Progress::Paused(searcher),
+            Attempt::Paused(searcher),
             0,
         ))
     }
@@ -112,71 +112,79 @@ impl LongSearch {
         pace: &mut Pace,
         budget: &mut u64,
     ) -> Option<Self> {
-        while self
-            .tickets
-            .pop_front_if(|&mut ticket| clerk.roster.holder(ticket).is_none())
-            .is_some()
-        {}
-        let grid = clerk.state.grid.as_ref()?;
-        match self.kind {
-            Kind::Crowd(ref mut crowd) => {
-                let before = *budget;
-                let has_spread = self.tickets.is_empty() || crowd.spread(budget);
-                clerk.state.stats.expanded += before - *budget;
-                while has_spread && *budget > 0 {
-                    let Some(ticket) = self.tickets.pop_front() else {
-                        break;
-                    };
-                    let query = clerk.query(ticket.slot);
-                    let result = query.and_then(|query| crowd.answer(&query)).map(Ok);
-                    *budget = budget.saturating_sub(2 * handling(result.as_ref()));
-                    clerk.answer(ticket, result.as_ref(), self.version);
-                }
-                let is_done = self.tickets.is_empty();
-                clerk.state.stats.searches += u64::from(is_done);
-                clerk.state.stats.crowd_searches += u64::from(is_done);
-                (!is_done).then_some(self)
+        let is_void = |&mut ticket: &mut Ticket| clerk.roster.holder(ticket).is_none();
+        while self.tickets.pop_front_if(is_void).is_some() {}
+        let (tickets, version) = (&mut self.tickets, self.version);
+        self.kind = match self.kind {
+            Kind::Crowd(crowd) => Kind::Crowd(serve_crowd(crowd, tickets, version, clerk, budget)?),
+            Kind::Single(single) if tickets.is_empty() || single.has_lost_a_table(clerk) => {
+                single.attempt.abandon(searchers);
+                tickets.drain(..).for_each(|ticket| clerk.send_back(ticket));
+                return None;
             }
             Kind::Single(mut single) => {
-                // How a search fares when it loses a table depends on how far a thread had taken
-                // it. Upkeep begins no table meanwhile, so this comes only of wholesale changes.
-                let editions = single.editions.iter().zip(grid.landmarks.editions());
-                let lost_a_table = editions
-                    .into_iter()
-                    .any(|(then, now)| then.is_some() && *then != now);
-                if lost_a_table || self.tickets.is_empty() {
-                    if let Progress::Paused(searcher) = single.progress {
-                        searchers.give_back(searcher);
-                    }
-                    for ticket in self.tickets {
-                        clerk.send_back(ticket);
-                    }
+                let grid = clerk.state.grid.as_ref()?;
+                single.advance(grid, searchers, budget);
+                if let Attempt::Finished(finished) = &single.attempt
+                    && let Some(unspent) = single.paid.checked_sub(finished.work)
+                {
+                    *budget = unspent;
+                    pace.note(span(grid, &single.query), finished.work);
+                    clerk.conclude(&single.query, finished, self.tickets, version, budget);
                     return None;
                 }
-                let paid = single.paid.saturating_add(*budget);
-                if let Progress::Paused(searcher) = &mut single.progress
-                    && let Some(finished) = advance(searcher, grid, |_| paid)
-                    && let Progress::Paused(searcher) =
-                        core::mem::replace(&mut single.progress, Progress::Finished(finished))
-                {
-                    searchers.give_back(searcher);
-                }
-                match &single.progress {
-                    Progress::Finished(finished) if finished.work <= paid => {
-                        *budget = paid - finished.work;
-                        pace.note(span(grid, &single.query), finished.work);
-                        clerk.conclude(&single.query, finished, self.tickets, self.version, budget);
-                        None
-                    }
-                    _ => {
-                        (single.paid, *budget) = (paid, 0);
-                        self.kind = Kind::Single(single);
-                        Some(self)
-                    }
-                }
+                Kind::Single(single)
             }
+        };
+        Some(self)
+    }
+}
+
+impl Single {
+    /// How a search fares when it loses a table depends on how far a thread had taken it. Upkeep
+    /// begins no table meanwhile, so this comes only of wholesale changes.
+    fn has_lost_a_table(&self, clerk: &Clerk) -> bool {
+        clerk.state.grid.as_ref().is_none_or(|grid| {
+            let mut editions = self.editions.iter().zip(grid.landmarks.editions());
+            editions.any(|(then, now)| then.is_some() && *then != now)
+        })
+    }
+
+    /// Pays in all of `budget`, and searches as far as has been paid for.
+    fn advance(&mut self, grid: &Grid, searchers: &mut Searchers, budget: &mut u64) {
+        self.paid = self.paid.saturating_add(core::mem::take(budget));
+        if let Attempt::Paused(searcher) = &mut self.attempt
+            && let Some(finished) = advance(searcher, grid, |_| self.paid)
+        {
+            core::mem::replace(&mut self.attempt, Attempt::Finished(finished)).abandon(searchers);
         }
     }
+}
+
+/// Spreads `crowd` and then answers its units. Gives it back if some are left.
+fn serve_crowd(
+    mut crowd: Box<CrowdSearch>,
+    tickets: &mut VecDeque<Ticket>,
+    version: GridVersion,
+    clerk: &mut Clerk,
+    budget: &mut u64,
+) -> Option<Box<CrowdSearch>> {
+    let before = *budget;
+    let has_spread = tickets.is_empty() || crowd.spread(budget);
+    clerk.state.stats.expanded += before - *budget;
+    while has_spread
+        && *budget > 0
+        && let Some(ticket) = tickets.pop_front()
+    {
+        let query = clerk.query(ticket.slot);
+        let result = query.and_then(|query| crowd.answer(&query)).map(Ok);
+        *budget = budget.saturating_sub(2 * handling(result.as_ref()));
+        clerk.answer(ticket, result.as_ref(), version);
+    }
+    let is_done = tickets.is_empty();
+    clerk.state.stats.searches += u64::from(is_done);
+    clerk.state.stats.crowd_searches += u64::from(is_done);
+    (!is_done).then_some(crowd)
 }
 
 impl Clerk<'_, '_, '_> {

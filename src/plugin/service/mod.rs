@@ -29,38 +29,8 @@ use roster::{Roster, Slot, Ticket};
 use upkeep::Upkeep;
 use work::Pace;
 
-use super::{GridState, field::Allowance};
+use super::{GridState, budget::Allowance};
 use crate::grid::{Grid, GridVersion, InUse};
-
-/// How much work the plugin does each tick, over all grids. What does not fit waits for the next.
-#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
-#[reflect(Resource, Default)]
-#[type_path = "bevy_tilepath"]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
-)]
-pub struct PathBudget {
-    /// Node expansions, or other work of the same size. The default is 16,384; 0 pauses the service.
-    pub nodes_per_tick: u32,
-}
-
-impl PathBudget {
-    /// As much as there is to do.
-    pub const UNLIMITED: Self = Self::new(u32::MAX);
-
-    /// A budget of so many nodes a tick.
-    pub const fn new(nodes_per_tick: u32) -> Self {
-        Self { nodes_per_tick }
-    }
-}
-
-impl Default for PathBudget {
-    fn default() -> Self {
-        Self::new(16_384)
-    }
-}
 
 /// One grid's requests, and the work under way for them.
 #[derive(Component, Default)]
@@ -69,6 +39,7 @@ pub(super) struct Desk {
     schedule: Schedule,
     /// The version up to which edits have been matched with units.
     judged: Option<GridVersion>,
+    had_links: bool,
 }
 
 #[derive(Default)]

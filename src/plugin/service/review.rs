@@ -1,15 +1,16 @@
 //! Finding the units that this tick's edits bear on.
 
-use bevy::{math::URect, prelude::*};
+use bevy::prelude::*;
+use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
     Desk, Slot,
     answers::{Clerk, Units, has_ended},
     queue::Lane,
-    zones::Slots,
+    zones::{Slots, Zones, around},
 };
 use crate::{
-    grid::{Effect, GridVersion},
+    grid::{Effect, Grid, GridVersion},
     plugin::{GridState, PathStatus},
     route::{Verdict, judge, still_fails},
 };
@@ -25,31 +26,26 @@ pub(in crate::plugin) fn judge_paths(
 ) {
     for (mut state, mut desk) in &mut grids {
         let Some(grid) = &state.grid else { continue };
-        let Desk { roster, judged, .. } = &mut *desk;
+        let Desk {
+            roster,
+            judged,
+            had_links,
+            ..
+        } = &mut *desk;
         let before = judged.replace(grid.version());
         if before == Some(grid.version()) {
             continue;
         }
-        let (mut crossing, mut watching) = (Slots::default(), Slots::default());
-        let changes = || before.and_then(|before| grid.history.since(before));
-        let is_remade = changes().is_none();
-        if let Some(changes) = changes() {
-            let reach = grid.plane.lattice.step_reach() as i32;
-            let areas = changes.clone().map(|change| {
-                let area = URect::from_corners(change.pos.into(), change.pos.into());
-                (area.inflate(reach), change.effect != Effect::Dearer)
-            });
-            roster
-                .zones
-                .find(areas.clone(), &mut crossing, &mut watching);
-            // A link can bring any tile near to any path.
-            if grid.plane.passages.link_count() > 0 && areas.clone().any(|(_, is_eased)| is_eased) {
-                roster.slots().for_each(|slot| watching.insert(slot));
-            }
-        } else {
+        // Units watch a wider area once there are links, so the first has them all listed again.
+        let has_links = grid.plane.passages.link_count() > 0;
+        let are_links_new = !core::mem::replace(had_links, has_links) && has_links;
+        let found =
+            (before.filter(|_| !are_links_new)).and_then(|it| affected(grid, &roster.zones, it));
+        let is_remade = found.is_none();
+        let (crossing, mut watching) = found.unwrap_or_else(|| {
             roster.fit_zones(grid.size());
-            roster.slots().for_each(|slot| crossing.insert(slot));
-        }
+            (roster.slots().collect(), Slots::default())
+        });
         let mut clerk = Clerk {
             state: &mut state,
             roster,
@@ -72,6 +68,25 @@ pub(in crate::plugin) fn judge_paths(
             clerk.roster.enqueue(slot, Lane::Review);
         }
     }
+}
+
+/// The units whose paths the edits since `before` may cross, and those whose paths they may better.
+fn affected(grid: &Grid, zones: &Zones, before: GridVersion) -> Option<(Slots, Slots)> {
+    let changes = grid.history.since(before)?;
+    let area = |pos: TilePos| around(pos.into(), grid.plane.lattice.step_reach());
+    let eased = (changes.clone())
+        .filter(|change| change.effect != Effect::Dearer)
+        .map(|change| change.pos);
+    // A link can bring any tile near to the paths near its ends.
+    let links = eased.clone().next().map(|_| grid.links());
+    let ends = links
+        .into_iter()
+        .flatten()
+        .flat_map(|link| [link.from, link.to]);
+    Some((
+        zones.crossing(changes.map(|change| area(change.pos))),
+        zones.watching(eased.chain(ends).map(area)),
+    ))
 }
 
 impl Clerk<'_, '_, '_> {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{
     Party, Schedule, Slot, Ticket,
     answers::Clerk,
-    batch::{Finished, Progress, Searchers},
+    batch::{Attempt, Finished, Searchers},
     long::LongSearch,
     queue::{Lane, Turn},
     work::{handling, span},
@@ -130,24 +130,24 @@ impl Schedule {
             jobs.jobs.into_iter().partition(|job| job.is_tried);
         let queries: Vec<_> = tried.iter().map(|job| &job.query).collect();
         let version = grid.version();
-        let progress = searchers.run(grid, &queries, *budget, jobs.expected);
-        for (job, progress) in tried.into_iter().zip(progress) {
+        let attempts = searchers.run(grid, &queries, *budget, jobs.expected);
+        for (job, attempt) in tried.into_iter().zip(attempts) {
             let is_turn = *budget > 0;
-            match progress {
-                Some(Progress::Finished(finished)) if is_turn && finished.work <= *budget => {
+            match attempt {
+                Some(Attempt::Finished(finished)) if is_turn && finished.work <= *budget => {
                     *budget -= finished.work;
                     self.pace.note(job.span, finished.work);
                     clerk.conclude(&job.query, &finished, job.tickets(), version, budget);
                 }
-                Some(progress) if is_turn && self.has_room_for_long() => {
+                Some(attempt) if is_turn && self.has_room_for_long() => {
                     let (tickets, paid) = (clerk.set_aside(job.tickets()), core::mem::take(budget));
                     let grid = clerk.state.grid.as_ref();
                     self.long = grid
-                        .map(|grid| LongSearch::single(grid, tickets, job.query, progress, paid));
+                        .map(|grid| LongSearch::single(grid, tickets, job.query, attempt, paid));
                 }
-                progress => {
-                    if let Some(Progress::Paused(searcher)) = progress {
-                        searchers.give_back(searcher);
+                attempt => {
+                    if let Some(attempt) = attempt {
+                        attempt.abandon(searchers);
                     }
                     // One that could not finish on half of all there was must wait for a long search.
                     if is_turn && *budget >= self.queue_share / 2 {

@@ -52,13 +52,16 @@ impl Slots {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Slot> {
-        (0..).zip(&self.0).flat_map(|(index, &word)| {
-            let rests =
-                core::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests
-                .take_while(|&rest| rest != 0)
-                .map(move |rest| Slot(index * 64 + rest.trailing_zeros()))
-        })
+        ((0..).zip(&self.0))
+            .flat_map(|(index, &word)| ones(word).map(move |bit| Slot(index * 64 + bit)))
+    }
+}
+
+impl FromIterator<Slot> for Slots {
+    fn from_iter<I: IntoIterator<Item = Slot>>(slots: I) -> Self {
+        let mut all = Self::default();
+        slots.into_iter().for_each(|slot| all.insert(slot));
+        all
     }
 }
 
@@ -150,28 +153,40 @@ impl Zones {
         listing.each_set(|set| self.sets[set].remove(slot));
     }
 
-    /// Adds to `crossing` the units whose paths may enter any of `areas`, and to `watching` those
-    /// that watch any marked as eased.
-    pub fn find(
-        &self,
-        areas: impl Iterator<Item = (URect, bool)>,
-        crossing: &mut Slots,
-        watching: &mut Slots,
-    ) {
-        let mut zones = Vec::new();
-        for (area, is_eased) in areas {
-            let (min, max) = (self.zone(area.min), self.zone(area.max));
-            let row = |y| (min.x..=max.x).map(move |x| (x as usize, y as usize, is_eased));
-            zones.extend((min.y..=max.y).flat_map(row));
-        }
-        zones.sort_unstable();
-        zones.dedup();
-        for (x, y, is_eased) in zones {
+    /// The units whose paths may enter any of `areas`.
+    pub fn crossing(&self, areas: impl Iterator<Item = URect>) -> Slots {
+        let mut found = Slots::default();
+        for (x, y) in self.under(areas) {
             let through = &self.sets[y * ACROSS + x];
-            crossing.add_common(through, through);
-            if is_eased {
-                watching.add_common(&self.sets[COLUMNS + x], &self.sets[ROWS + y]);
-            }
+            found.add_common(through, through);
         }
+        found
     }
+
+    /// The units that watch any of `areas`.
+    pub fn watching(&self, areas: impl Iterator<Item = URect>) -> Slots {
+        let mut found = Slots::default();
+        for (x, y) in self.under(areas) {
+            found.add_common(&self.sets[COLUMNS + x], &self.sets[ROWS + y]);
+        }
+        found
+    }
+
+    /// The column and row of each zone that any of `areas` overlaps, once.
+    fn under(&self, areas: impl Iterator<Item = URect>) -> impl Iterator<Item = (usize, usize)> {
+        let mut rows = [0_u32; ACROSS];
+        for area in areas {
+            let (min, max) = (self.zone(area.min), self.zone(area.max));
+            let columns = (u32::MAX << min.x) & (u32::MAX >> (31 - max.x));
+            (min.y..=max.y).for_each(|y| rows[y as usize] |= columns);
+        }
+        (rows.into_iter().enumerate())
+            .flat_map(|(y, row)| ones(row.into()).map(move |x| (x as usize, y)))
+    }
+}
+
+/// The numbers of the bits that are set.
+fn ones(word: u64) -> impl Iterator<Item = u32> {
+    let rests = core::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(u64::trailing_zeros)
 }

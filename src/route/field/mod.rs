@@ -3,12 +3,15 @@
 mod threat;
 mod update;
 
-use bevy::prelude::{Component, Reflect};
+use bevy::{
+    platform::collections::HashSet,
+    prelude::{Component, Reflect},
+};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{Goal, Ground, Label, Path, Reached, Records, Smoothing, Trail, Way};
 use crate::{
-    grid::{Cell, Cost, Grid, GridVersion, Identity, Lattice},
+    grid::{Cell, Cost, Grid, GridVersion, Lattice, Moment},
     search::Guarantee,
 };
 use threat::Threat;
@@ -36,14 +39,16 @@ use update::Update;
 #[derive(Component, Default)]
 pub struct FlowField {
     sources: Vec<Source>,
+    /// Where they are, to be looked up.
+    source_tiles: HashSet<TilePos>,
     /// Whether the sources have changed since the last update began.
     has_new_sources: bool,
     /// What the field flees, if it does.
     threat: Option<Box<Threat>>,
     lattice: Lattice,
     records: Records,
-    /// The grid and version of the last finished update.
-    finished: Option<(Identity, GridVersion)>,
+    /// What the last finished update was for.
+    finished: Option<Moment>,
     update: Update,
 }
 
@@ -103,8 +108,10 @@ impl FlowField {
             None => self,
         };
         let sources: Vec<_> = sources.into_iter().map(Into::into).collect();
-        field.has_new_sources |= sources != field.sources;
-        field.sources = sources;
+        if sources != field.sources {
+            field.source_tiles = sources.iter().map(|source| source.pos).collect();
+            (field.sources, field.has_new_sources) = (sources, true);
+        }
     }
 
     /// Brings the field up to date with `grid`.
@@ -135,7 +142,7 @@ impl FlowField {
 
     /// Whether the field is that of `grid` as it is now, and of the present sources.
     pub fn is_current(&self, grid: &Grid) -> bool {
-        self.finished == Some((grid.history.identity, grid.version()))
+        self.finished == Some(grid.history.moment())
             && !self.has_new_sources
             && !self.update.is_under_way()
             && self
@@ -146,7 +153,7 @@ impl FlowField {
 
     /// The version of the grid on which the last update was finished.
     pub fn version(&self) -> Option<GridVersion> {
-        self.finished.map(|(_, version)| version)
+        self.finished.map(|moment| moment.version)
     }
 
     /// The cost from `pos` to the cheapest source, handicap included, if any can be reached.
@@ -166,7 +173,7 @@ impl FlowField {
         let visit = self.lattice.cell(pos).and_then(|cell| self.read(cell));
         // An outdated field may still lead to a source that has been taken away.
         visit.is_some_and(|visit| visit.via.way() == Way::Start)
-            && (self.threat.is_some() || self.sources.iter().any(|source| source.pos == pos))
+            && (self.threat.is_some() || self.source_tiles.contains(&pos))
     }
 
     /// The next tile, the step's cost and whether it is a link. If that tile is not free, it is

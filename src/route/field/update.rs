@@ -7,7 +7,7 @@ use bevy::platform::collections::HashMap;
 
 use super::{FlowField, onward};
 use crate::{
-    grid::{Cell, Cost, Dirs, Grid, GridVersion, Identity, Plane, STEP},
+    grid::{Cell, Cost, Dirs, Grid, Moment, Plane, STEP},
     route::{Ground, Reached, Way, graphs::Backward},
     search::{BestFirst, Buckets, Everywhere, Order, Store, Visit},
 };
@@ -30,7 +30,7 @@ impl Update {
 
 struct Job {
     plane: Arc<Plane>,
-    version: (Identity, GridVersion),
+    moment: Moment,
     is_from_nothing: bool,
     /// Cells whose way is lost, along with every way through them.
     broken: Vec<Cell>,
@@ -43,15 +43,11 @@ struct Job {
 impl FlowField {
     pub(super) fn begin_update(&mut self, grid: &Grid) {
         let plane = &*grid.plane;
-        let is_same = |&(identity, _): &(Identity, _)| identity == grid.history.identity;
-        let since = self
-            .finished
-            .filter(is_same)
-            .filter(|_| !self.has_new_sources);
-        let changes = since.and_then(|(_, version)| grid.history.since(version));
+        let since = self.finished.filter(|_| !self.has_new_sources);
+        let changes = since.and_then(|since| grid.history.since_moment(since));
         let mut job = Job {
             plane: grid.plane.clone(),
-            version: (grid.history.identity, grid.version()),
+            moment: grid.history.moment(),
             is_from_nothing: changes.is_none(),
             broken: Vec::new(),
             unsure: Vec::new(),
@@ -136,22 +132,15 @@ impl FlowField {
             }
         }
         let is_seeded = job.broken.is_empty() && job.looked_at == job.unsure.len();
-        let (frontier, before) = (&mut self.update.frontier, job.search.counters.expanded);
+        let (frontier, records) = (&mut self.update.frontier, &mut self.records);
         // A repair starts from records that another search chose among equals, so it cannot prune.
         let is_pruned = job.is_from_nothing && plane.steps.can_prune();
-        let has_ended = is_seeded
+        let graph = Backward { plane, is_pruned };
+        if !(is_seeded
             && job
                 .search
-                .run(
-                    &Backward { plane, is_pruned },
-                    &Everywhere,
-                    frontier,
-                    &mut self.records,
-                    *nodes,
-                )
-                .is_ready();
-        *nodes -= job.search.counters.expanded - before;
-        if !has_ended {
+                .spend(&graph, &Everywhere, frontier, records, nodes))
+        {
             self.update.job = Some(job);
             return false;
         }
@@ -161,7 +150,7 @@ impl FlowField {
                 .drop_withdrawn((0..plane.lattice.len() as u32).map(Cell)),
             false => self.records.drop_withdrawn(job.unsure.into_iter()),
         }
-        self.finished = Some(job.version);
+        self.finished = Some(job.moment);
         true
     }
 

@@ -26,6 +26,8 @@ struct Unit {
     tile: TilePos,
     goal: Goal,
     waited: u32,
+    /// Whether other units bear on its answers, which the oracle then cannot know.
+    minds_others: bool,
 }
 
 impl Unit {
@@ -124,11 +126,22 @@ impl Colony {
                 tile: place(rng, &site.floor),
                 goal: goal.clone(),
                 waited: 0,
+                minds_others: count == 1 && one_in(rng, 3),
                 grid,
             };
             let priority = pick(rng, &[Priority::Low, Priority::Normal, Priority::High]);
             let request = PathRequest::from_query(grid, unit.query()).with_priority(priority);
             game.entity(unit.entity).insert(request);
+            if unit.minds_others {
+                match rng.choice(&self.units).filter(|_| rng.bool()) {
+                    Some(other) => game
+                        .entity(unit.entity)
+                        .insert(Pursue::within(other.entity, 1..=2)),
+                    None => game
+                        .entity(unit.entity)
+                        .insert(Occupant::new(grid, unit.tile)),
+                };
+            }
             self.units.push(unit);
         }
     }
@@ -199,7 +212,7 @@ impl Colony {
     fn hear(&mut self, index: usize, news: News) {
         let unit = &mut self.units[index];
         let (query, view) = (unit.query(), view_of(&self.sites, unit.grid).unwrap());
-        let is_sampled = one_in(&mut self.rng, SAMPLING);
+        let is_sampled = one_in(&mut self.rng, SAMPLING) && !unit.minds_others;
         match news {
             News::Arrived(_) => return self.tally.arrivals += 1,
             News::Found(path) if path.guarantee() != Guarantee::Cheapest => {
@@ -244,7 +257,7 @@ impl Colony {
             self.is_idle()
         });
         assert!(has_settled, "the queue never empties");
-        for unit in &self.units {
+        for unit in self.units.iter().filter(|unit| !unit.minds_others) {
             let (query, model) = (unit.query(), view_of(&self.sites, unit.grid).unwrap().now());
             let active = self.game.get::<ActivePath>(unit.entity);
             match (self.game.status(unit.entity), active) {
@@ -282,6 +295,23 @@ impl Colony {
         self.tick();
     }
 
+    /// Bevy's tables and message queues double at each new high and never shrink, so a rare burst
+    /// would pass for a slow leak. This is a burst greater than any that a season can bring.
+    fn stretch_buffers(&mut self) {
+        let game = &mut self.game;
+        let size = TilemapSize::new(64, 64);
+        for _ in 0..4 {
+            let map = game.spawn((size, NavGrid::default()));
+            game.tick();
+            let tile = |pos| (pos, TilemapId(map), PLAIN, ChildOf(map));
+            game.world_mut()
+                .spawn_batch(Model::open(64, 64).positions().map(tile));
+            game.tick();
+            game.entity(map).despawn();
+            game.tick();
+        }
+    }
+
     fn run_season(&mut self) {
         for _ in 0..SEASON {
             self.change_world();
@@ -301,13 +331,7 @@ fn a_colony_stays_right_fed_and_no_larger_however_long_it_runs() {
     let ticks = std::env::var("SOAK_TICKS").map_or(40_000, |ticks| ticks.parse().unwrap());
     for_seeds(1, |_, rng| {
         let (mut colony, mut heap) = (Colony::new(rng.fork()), 0);
-        // Arrays indexed by entity double at each new high, which would pass for a slow leak.
-        // Freed indexes are reused newest first, so this takes them to their full size at once.
-        let world = colony.game.app.world_mut();
-        let spare: Vec<_> = (0..2048).map(|_| world.spawn_empty().id()).collect();
-        spare
-            .into_iter()
-            .for_each(|entity| _ = world.despawn(entity));
+        colony.stretch_buffers();
         let season = |_| {
             heap += allocation_counter::measure(|| colony.run_season()).bytes_current;
             heap

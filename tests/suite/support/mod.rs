@@ -8,9 +8,9 @@ pub mod random;
 pub use bevy::prelude::*;
 pub use bevy_ecs_tilemap::prelude::*;
 pub use bevy_tilepath::{
-    grid::{Edit, LandmarkSettings},
+    grid::Edit,
     prelude::*,
-    route::{CacheSettings, PathCache, PathResult, Pruning},
+    route::{PathCache, PathResult},
 };
 pub use game::{Game, News};
 pub use model::Model;

@@ -167,7 +167,8 @@ pub fn goal(rng: &mut Rng, model: &Model) -> Goal {
     let tiles = |rng: &mut Rng, more| (0..=more).map(|_| tile(rng, model)).collect();
     match rng.u32(..9) {
         0 => Goal::NextTo(tiles(rng, others.min(3))),
-        1 => Goal::within(pos, min..=min + rng.u32(..3)),
+        1 if one_in(rng, 2) => Goal::within(pos, min..=min + rng.u32(..3)),
+        1 => Goal::within(pos, 2 * min..=2 * min + rng.u32(..12)),
         2 => Goal::AnyOf(tiles(rng, others)),
         3 => Goal::Near(pos),
         _ => place(rng, model).into(),

@@ -1,0 +1,84 @@
+//! Everything but the tiles that decides what a grid holds.
+
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy_ecs_tilemap::prelude::*;
+
+use super::{
+    descendants::Contents,
+    feeds::{Feed, Tilemaps},
+};
+use crate::{
+    grid::{Grid, GridError, TileCost, Topology},
+    plugin::{NavGrid, Placement},
+};
+
+pub(super) struct Layout {
+    /// Lowest first.
+    pub feeds: Vec<(Entity, Feed)>,
+    /// The tilemaps with costs that are left out.
+    pub misfits: Vec<Entity>,
+    /// There is none until the grid or one of its tilemaps says.
+    pub size: Option<Result<TilemapSize, GridError>>,
+    pub topology: Topology,
+    pub no_tile: TileCost,
+    pub no_cost: TileCost,
+}
+
+impl Layout {
+    /// The layout of each of `grids`, as its tilemaps are now.
+    pub fn of_each<'a>(
+        grids: impl Iterator<Item = (Entity, &'a NavGrid)>,
+        contents: &Contents,
+        tilemaps: &Tilemaps,
+    ) -> EntityHashMap<Self> {
+        let mut by_grid = EntityHashMap::<Vec<_>>::new();
+        for &map in contents.keys() {
+            if let Some(feed) = tilemaps.feed(map) {
+                by_grid.entry(feed.grid).or_default().push((map, feed));
+            }
+        }
+        let layout = |(grid, nav)| {
+            let mut feeds = by_grid.remove(&grid).unwrap_or_default();
+            let misfits = contents.drop_misfits(&mut feeds, tilemaps);
+            (grid, Self::new(nav, feeds, misfits))
+        };
+        grids.map(layout).collect()
+    }
+
+    fn new(nav: &NavGrid, mut feeds: Vec<(Entity, Feed)>, mut misfits: Vec<Entity>) -> Self {
+        misfits.sort();
+        let place = |&(map, feed): &(Entity, Feed)| (feed.offset.to_array(), map.index_u32());
+        feeds.sort_unstable_by(|a, b| {
+            (a.1.level.total_cmp(&b.1.level)).then_with(|| place(a).cmp(&place(b)))
+        });
+        let ends = feeds
+            .iter()
+            .filter_map(|(_, feed)| Some(feed.size?.as_u64vec2() + feed.offset.as_u64vec2()));
+        let size = (nav.size.map(|size| size.as_u64vec2())).or(ends.reduce(|a, b| a.max(b)));
+        let map_type = feeds.iter().find_map(|(_, feed)| feed.map_type);
+        Self {
+            size: size
+                .map(|size| Grid::check_size(size.x, size.y).map(|()| size.as_uvec2().into())),
+            topology: Topology::new(map_type.unwrap_or_default(), nav.movement),
+            no_tile: nav.no_tile.max(TileCost::PLAIN),
+            no_cost: nav.no_cost.max(TileCost::PLAIN),
+            feeds,
+            misfits,
+        }
+    }
+
+    /// The size, unless there is none or it is past the limit.
+    pub fn usable_size(&self) -> Option<TilemapSize> {
+        self.size?.ok()
+    }
+
+    /// Where the tilemaps lie, lowest first.
+    pub fn placements(&self, contents: &Contents, tilemaps: &Tilemaps) -> Vec<Placement> {
+        let Some(size) = self.usable_size() else {
+            return Vec::new();
+        };
+        (contents.placing(&self.feeds, tilemaps))
+            .map(|(map, feed)| tilemaps.placement(*map, feed, size.into(), self.topology.map_type))
+            .collect()
+    }
+}

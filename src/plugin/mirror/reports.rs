@@ -1,0 +1,37 @@
+//! Telling the game what mirroring changed and what it refused.
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+
+use crate::{
+    grid::{GridError, GridVersion, TileChange},
+    plugin::{NavRejected, TileChanged},
+};
+
+#[derive(SystemParam)]
+pub(in crate::plugin) struct Reports<'w> {
+    changes: MessageWriter<'w, TileChanged>,
+    rejections: MessageWriter<'w, NavRejected>,
+}
+
+impl Reports<'_> {
+    pub(super) fn announce(
+        &mut self,
+        grid: Entity,
+        version: GridVersion,
+        changes: Vec<TileChange>,
+    ) {
+        let message = |TileChange { pos, old, new }| TileChanged {
+            grid,
+            pos,
+            old,
+            new,
+            version,
+        };
+        self.changes.write_batch(changes.into_iter().map(message));
+    }
+
+    pub(super) fn reject(&mut self, entity: Entity, error: GridError) {
+        warn!("pathfinding ignores {entity}: {error}");
+        self.rejections.write(NavRejected { entity, error });
+    }
+}

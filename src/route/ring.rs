@@ -1,0 +1,89 @@
+//! The cells within a range of steps of a tile.
+
+use core::ops::RangeInclusive;
+
+use bevy::math::IVec2;
+
+use super::{Bounds, Ground, targets::Cells};
+use crate::grid::{Cell, Plane};
+
+/// Where a unit is `min` to `max` steps from a tile, across open ground.
+pub(super) struct Ring<'a> {
+    ground: Ground<'a>,
+    /// Where the unit would cover the tile: distances are from the nearest tile under it.
+    covering: Bounds,
+    min: u32,
+    max: u32,
+}
+
+impl<'a> Ring<'a> {
+    pub fn new(ground: Ground<'a>, centre: Cell, min: u32, max: u32) -> Self {
+        let plane = ground.plane;
+        let origin = plane.lattice.coords(centre);
+        let offsets = plane.unit_size.offsets(plane.steps);
+        Self {
+            covering: Bounds::around(offsets.map(|offset| origin - offset)),
+            ground,
+            min,
+            max,
+        }
+    }
+
+    pub fn cells(&self) -> Cells {
+        self.band(self.min..=self.max).collect()
+    }
+
+    /// The cells at which a path from `start` can first be in the ring: on either rim, at a link's
+    /// exit, or on its first step. They are far fewer than all, and as good a goal.
+    pub fn entrances(&self, start: Cell) -> Cells {
+        let Plane {
+            lattice, passages, ..
+        } = self.ground.plane;
+        let exits = passages.links().map(|(_, exit, _)| exit);
+        let others = (lattice.block(start).into_iter())
+            .filter(|&cell| self.ground.is_open(cell))
+            .chain(exits)
+            .filter(|&cell| (self.min..=self.max).contains(&self.distance(lattice.coords(cell))));
+        let rims = [self.min, self.max]
+            .into_iter()
+            .filter(|_| self.min <= self.max);
+        let mut cells: Cells = (rims.flat_map(|rim| self.band(rim..=rim)).chain(others)).collect();
+        cells.sort_unstable();
+        cells.dedup();
+        cells
+    }
+
+    fn distance(&self, coords: IVec2) -> u32 {
+        let (gap, steps) = (self.covering.gap(coords), self.ground.plane.steps);
+        match steps.is_hex() {
+            true => gap.max_element() as u32,
+            false => steps.count(gap.x, gap.y),
+        }
+    }
+
+    /// The cells of the map at these distances.
+    fn band(&self, distances: RangeInclusive<u32>) -> impl Iterator<Item = Cell> {
+        let (lattice, (min, max)) = (&self.ground.plane.lattice, distances.into_inner());
+        let reach = max.min(1 << 30) as i32;
+        let (low, high) = (self.covering.min - reach, self.covering.max + reach);
+        (low.y.max(0)..=high.y.min(lattice.extent().y - 1)).flat_map(move |b| {
+            let line = lattice.line(b);
+            let (mut a, last) = (line.start.max(low.x), high.x.min(line.end - 1));
+            core::iter::from_fn(move || {
+                while a <= last {
+                    // The distance changes by at most one a cell, so that many can be skipped.
+                    let at = IVec2::new(a, b);
+                    let distance = self.distance(at);
+                    let off = min
+                        .saturating_sub(distance)
+                        .max(distance.saturating_sub(max));
+                    a = a.saturating_add_unsigned(off.max(1));
+                    if off == 0 {
+                        return Some(lattice.cell_at(at));
+                    }
+                }
+                None
+            })
+        })
+    }
+}
