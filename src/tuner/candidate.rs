@@ -17,8 +17,8 @@ pub struct Candidate {
     pub search: SearchSettings,
     /// The landmark tables to search with, if `search` reads any.
     pub landmarks: Option<LandmarkSettings>,
-    /// How many tables that comes to on the grid, memory permitting.
-    tables: u8,
+    /// How many tables that comes to on the grid.
+    tables: usize,
 }
 
 impl Candidate {
@@ -33,13 +33,11 @@ impl Candidate {
         landmarks: LandmarkSettings,
         grid: &Grid,
     ) -> Self {
-        let reads_tables = search.algorithm.is_informed()
-            && matches!(search.heuristic, Heuristic::Auto | Heuristic::Landmarks);
-        let has_tables = reads_tables && grid.size().count() >= landmarks.min_tiles as usize;
+        let landmarks = search.reads_landmarks().then_some(landmarks);
         Self {
             search,
-            landmarks: reads_tables.then_some(landmarks),
-            tables: if has_tables { landmarks.count } else { 0 },
+            landmarks,
+            tables: landmarks.map_or(0, |landmarks| landmarks.tables_on(grid)),
         }
     }
 
@@ -70,7 +68,7 @@ impl Candidate {
             ];
             searches.extend(others.iter().map(guided));
         }
-        if !is_hex && topology.movement.diagonals == Diagonals::BothSidesOpen {
+        if topology.allows_pruning() {
             let prunings = [Pruning::JumpPoints, Pruning::Neighbours];
             searches.extend(prunings.map(|pruning| exact().with_pruning(pruning)));
         }

@@ -61,7 +61,7 @@ impl Default for TunerPlugin {
     }
 }
 
-/// The tuner's switches, for a game to set from code.
+/// The tuner's switches, for a game to set from code. One inserted before the plugin is kept.
 #[derive(Resource, Clone, Debug)]
 pub struct Tuner {
     /// Whether the panel and its overlay are shown. A closed tuner does no work.
@@ -74,13 +74,22 @@ pub struct Tuner {
     pub slice: Duration,
 }
 
-impl Plugin for TunerPlugin {
-    fn build(&self, app: &mut App) {
-        app.insert_resource(Tuner {
+impl Default for Tuner {
+    fn default() -> Self {
+        Self {
             is_open: false,
-            key: self.key,
+            key: KeyCode::F1,
             grid: None,
             slice: Duration::from_millis(4),
+        }
+    }
+}
+
+impl Plugin for TunerPlugin {
+    fn build(&self, app: &mut App) {
+        app.world_mut().get_resource_or_insert_with(|| Tuner {
+            key: self.key,
+            ..default()
         });
         if !app.is_plugin_added::<RenderPlugin>() {
             return warn!("the tuner is not shown: add its plugin after DefaultPlugins");

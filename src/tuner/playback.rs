@@ -2,11 +2,15 @@
 
 use core::time::Duration;
 
-use bevy::prelude::*;
+use bevy::{platform::time::Instant, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::Probe;
 use crate::{debug::SearchOverlay, grid::Grid, route::SearchSettings};
+
+/// Listing what a search has reached reads the whole grid, so it takes at most one part in this
+/// many of the time.
+const REST: u32 = 10;
 
 pub(super) const START: Srgba = Srgba::rgb(0.3, 1.0, 0.45);
 pub(super) const GOAL: Srgba = Srgba::rgb(1.0, 0.3, 0.3);
@@ -44,6 +48,7 @@ pub(super) struct Playback {
     earned: f64,
     /// The expansions and paths last drawn.
     drawn: Option<(u64, bool, bool)>,
+    rests_until: Option<Instant>,
 }
 
 impl Default for Playback {
@@ -57,6 +62,7 @@ impl Default for Playback {
             probe: None,
             earned: 0.0,
             drawn: None,
+            rests_until: None,
         }
     }
 }
@@ -89,16 +95,18 @@ impl Playback {
         let Some((start, goal)) = self.start.zip(self.goal) else {
             return;
         };
-        if self
-            .probe
-            .as_ref()
-            .is_some_and(|probe| is_outdated(probe, grid, search))
-        {
+        let has_ended = self.has_ended();
+        let is_outdated =
+            |probe: &mut Probe| probe.settings() != search || needs_a_new_copy(probe, grid);
+        if let Some(old) = self.probe.take_if(is_outdated) {
             // Whoever has seen the end wants to see what a new setting makes of it.
-            if self.has_ended() {
+            if has_ended {
                 self.pace = Pace::ToTheEnd;
             }
-            self.probe = None;
+            // A slider changes the settings on every frame, and a large grid is slow to copy.
+            let is_reused = old.grid().version() == grid.version() && !needs_a_new_copy(&old, grid);
+            self.probe = is_reused.then(|| old.with_settings(search.clone()));
+            self.drawn = None;
         }
         let probe = self.probe.get_or_insert_with(|| {
             self.drawn = None;
@@ -126,12 +134,15 @@ impl Playback {
         let cheapest = cheapest.filter(|_| self.has_ended());
         let expanded = probe.map_or(0, |probe| probe.counters().expanded);
         let now = (expanded, path.is_some(), cheapest.is_some());
-        if self.drawn.replace(now) == Some(now) {
+        let began = Instant::now();
+        if self.rests_until.is_some_and(|until| began < until)
+            || self.drawn.replace(now) == Some(now)
+        {
             return None;
         }
         let paths = [(path, FOUND), (cheapest, CHEAPEST)].into_iter();
         let marks = [(self.start, START), (self.goal, GOAL)].into_iter();
-        Some(SearchOverlay {
+        let overlay = SearchOverlay {
             paths: paths
                 .filter_map(|(path, color)| Some((path?.tiles().to_vec(), color.into())))
                 .collect(),
@@ -141,16 +152,18 @@ impl Playback {
             ..probe.map_or_else(default, |probe| {
                 SearchOverlay::new(probe.searcher(), probe.grid())
             })
-        })
+        };
+        self.rests_until = Some(began + began.elapsed() * REST);
+        Some(overlay)
     }
 }
 
-/// Whether a setting has changed. Edits to tiles do not count, or a busy map could not be probed.
-fn is_outdated(probe: &Probe, grid: &Grid, search: &SearchSettings) -> bool {
+/// Whether the grid's settings have changed. Edits to tiles do not count, or a busy map could not
+/// be probed.
+fn needs_a_new_copy(probe: &Probe, grid: &Grid) -> bool {
     let (then, now) = (probe.grid().landmark_status(), grid.landmark_status());
     // One table may be out for repair, which is no reason to begin again.
     let tables_differ = then.planned != now.planned || then.ready + 1 < now.ready;
-    probe.settings() != search
-        || probe.grid().topology() != grid.topology()
+    probe.grid().topology() != grid.topology()
         || (tables_differ && now.ready + usize::from(now.weakened > 0) >= now.planned)
 }

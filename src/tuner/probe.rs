@@ -48,7 +48,15 @@ pub struct Reading {
 impl Probe {
     /// A search that has expanded nothing yet.
     pub fn new(grid: &Grid, from: TilePos, to: TilePos, settings: SearchSettings) -> Self {
-        let (grid, query) = (grid.clone(), PathQuery::new(from, to));
+        Self::on(grid.clone(), PathQuery::new(from, to), settings)
+    }
+
+    /// The same trip on the same copy of the grid, begun again with other settings.
+    pub fn with_settings(self, settings: SearchSettings) -> Self {
+        Self::on(self.grid, self.query, settings)
+    }
+
+    fn on(grid: Grid, query: PathQuery, settings: SearchSettings) -> Self {
         let mut watched = Searcher::default();
         watched.count_violations(true);
         watched.start(&grid, &query.clone().with_settings(settings.clone()));
@@ -130,10 +138,7 @@ impl Probe {
     pub fn reading(&self, pos: TilePos) -> Option<Reading> {
         let h = self.watched.estimate(&self.grid, pos);
         let h = h.filter(|_| self.grid.is_open(pos))?;
-        let tile = self
-            .watched
-            .explored(&self.grid)
-            .find(|tile| tile.pos == pos);
+        let tile = self.watched.explored_at(&self.grid, pos);
         let g = tile.map(|tile| tile.cost);
         let weighted = Cost::from_f64(h.as_f64() * f64::from(self.settings.weight.get()));
         let f = g.map(|g| match self.settings.algorithm {

@@ -44,6 +44,7 @@ pub(super) fn plugin(app: &mut App) {
 /// The input that the tuner wants, as of the last time that the panel was drawn.
 #[derive(Default)]
 pub(super) struct Claim {
+    pub window: Option<Entity>,
     /// The panel, in the window's logical pixels.
     pub area: Option<Rect>,
     /// Whether a list is dropped down, which any click closes.
@@ -74,6 +75,10 @@ impl Shield {
         self.cursor.filter(is_clear)
     }
 
+    fn is_its(&self, window: Entity) -> bool {
+        self.claim.window.is_none_or(|own| own == window)
+    }
+
     fn is_over_panel(&self) -> bool {
         self.cursor.is_some() && self.cursor_on_map().is_none()
     }
@@ -85,7 +90,8 @@ impl Shield {
         if !input.state.is_pressed() {
             return was_held;
         }
-        let is_pick = self.claim.is_picking && input.button == MouseButton::Left;
+        let is_pick =
+            self.claim.is_picking && self.is_its(input.window) && input.button == MouseButton::Left;
         self.picks.extend(self.cursor_on_map().filter(|_| is_pick));
         let is_taken = is_pick || self.is_over_panel();
         self.held.extend(is_taken.then_some(input.button));
@@ -104,7 +110,9 @@ fn take_mouse(
     (shield.took_buttons, shield.took_wheel) = (false, false);
     for event in events.read() {
         match event {
-            WindowEvent::CursorMoved(moved) => shield.cursor = Some(moved.position),
+            WindowEvent::CursorMoved(moved) => {
+                shield.cursor = shield.is_its(moved.window).then_some(moved.position)
+            }
             WindowEvent::CursorLeft(_) => shield.cursor = None,
             WindowEvent::MouseWheel(_) if shield.is_over_panel() => shield.took_wheel = true,
             WindowEvent::MouseButtonInput(input) if shield.takes(input) => {
@@ -277,6 +285,15 @@ mod tests {
         assert!(!game.button(ButtonState::Released).sees_button());
         assert!(game.button(ButtonState::Pressed).sees_button());
         assert_eq!(game.shield().picks, [MAP]);
+    }
+
+    #[test]
+    fn a_click_in_another_window_is_the_games() {
+        let mut game = Game::new();
+        let other = game.0.world_mut().spawn_empty().id();
+        game.shield().claim.window = Some(other);
+        game.shield().claim.is_picking = true;
+        assert!(game.point(PANEL).button(ButtonState::Pressed).sees_button());
     }
 
     #[test]

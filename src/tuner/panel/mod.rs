@@ -9,7 +9,7 @@ mod widgets;
 
 use std::path::Path;
 
-use bevy::prelude::*;
+use bevy::{camera::RenderTarget, prelude::*, window::PrimaryWindow};
 use bevy_egui::{
     EguiContext, PrimaryEguiContext,
     egui::{self, Ui},
@@ -79,15 +79,28 @@ pub(super) fn show(world: &mut World) {
         let area = window.rect.expand(2.0) * ctx.zoom_factor();
         let focused = ctx.memory(|memory| memory.focused());
         let focused = focused.and_then(|id| ctx.read_response(id));
-        world.resource_mut::<Shield>().claim = Claim {
+        let claim = Claim {
+            window: window_of_panel(world),
             area: Some(Rect::new(area.min.x, area.min.y, area.max.x, area.max.y)),
             has_popup: egui::Popup::is_any_open(&ctx),
             is_picking,
             is_typing: ctx.text_edit_focused()
                 && focused.is_some_and(|widget| widget.layer_id == window.layer_id),
         };
+        world.resource_mut::<Shield>().claim = claim;
     }
     *world.resource_mut() = tuner;
+}
+
+fn window_of_panel(world: &mut World) -> Option<Entity> {
+    let mut primary = world.query_filtered::<Entity, With<PrimaryWindow>>();
+    let mut targets = world.query_filtered::<&RenderTarget, With<PrimaryEguiContext>>();
+    match targets.single(world).ok()? {
+        RenderTarget::Window(window) => {
+            Some(window.normalize(primary.single(world).ok())?.entity())
+        }
+        _ => None,
+    }
 }
 
 impl Panel {

@@ -5,7 +5,7 @@ use core::mem::discriminant;
 use bevy_ecs_tilemap::map::TilemapType;
 use bevy_egui::egui::{RichText, Ui};
 
-use super::widgets::{choice, guarantee_color, heading, note, row, row_if, slider};
+use super::widgets::{choice, guarantee_color, heading, note, patient_slider, row, row_if, slider};
 use crate::{
     debug::{PathOverlay, Shading},
     grid::{DiagonalCost, Diagonals, Grid, LandmarkSettings, Movement},
@@ -114,7 +114,7 @@ fn movement(ui: &mut Ui, movement: &mut Movement) {
         "Diagonal cost",
         |ui| {
             let cost = &mut movement.diagonal_cost;
-            let set = slider(ui, cost.get(), 1.0..=3.0, |it| it.max_decimals(3));
+            let set = patient_slider(ui, cost.get(), 1.0..=3.0, |it| it.max_decimals(3));
             *cost = set
                 .and_then(|it| DiagonalCost::new(it).ok())
                 .unwrap_or(*cost);
@@ -135,7 +135,8 @@ fn speed(ui: &mut Ui, tuning: &mut Tuning, state: &GridState, grid: &Grid) {
     });
     row(ui, "Landmarks", |ui| {
         let (landmarks, status) = (&mut tuning.landmarks, grid.landmark_status());
-        landmarks.count = slider(ui, landmarks.count, 0..=32, |it| it).unwrap_or(landmarks.count);
+        landmarks.count =
+            patient_slider(ui, landmarks.count, 0..=32, |it| it).unwrap_or(landmarks.count);
         ui.end_row();
         note(
             ui,

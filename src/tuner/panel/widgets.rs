@@ -88,10 +88,39 @@ pub fn slider<T: Numeric>(
     range: RangeInclusive<T>,
     style: impl FnOnce(egui::Slider) -> egui::Slider,
 ) -> Option<T> {
-    let slider = egui::Slider::new(&mut value, range)
+    let changed = show_slider(ui, &mut value, range, style).changed();
+    changed.then_some(value)
+}
+
+/// As [`slider`], for a setting that is slow to apply: a drag sets it only when let go.
+pub fn patient_slider<T: Numeric>(
+    ui: &mut Ui,
+    value: T,
+    range: RangeInclusive<T>,
+    style: impl FnOnce(egui::Slider) -> egui::Slider,
+) -> Option<T> {
+    let id = ui.next_auto_id();
+    let held = ui.data_mut(|data| data.remove_temp::<f64>(id));
+    let mut value = held.map_or(value, T::from_f64);
+    let response = show_slider(ui, &mut value, range, style);
+    let is_set = response.changed() || held.is_some();
+    if is_set && (response.dragged() || response.is_pointer_button_down_on()) {
+        ui.data_mut(|data| data.insert_temp(id, value.to_f64()));
+        return None;
+    }
+    is_set.then_some(value)
+}
+
+fn show_slider<T: Numeric>(
+    ui: &mut Ui,
+    value: &mut T,
+    range: RangeInclusive<T>,
+    style: impl FnOnce(egui::Slider) -> egui::Slider,
+) -> egui::Response {
+    let slider = egui::Slider::new(value, range)
         .clamping(egui::SliderClamping::Edits)
         .update_while_editing(false);
-    ui.add(style(slider)).changed().then_some(value)
+    ui.add(style(slider))
 }
 
 /// The key to a colour.
