@@ -36,6 +36,8 @@ enum Command {
     Short,
     /// The plugin's own costs: cache hits, idle and loaded ticks, and a second thread
     Service,
+    /// Each of the plugin's systems, in games of the usual size and ten times that
+    Systems,
     /// Ranges, fields, goals, profiles and the other queries
     Queries,
     /// Many units bound for one goal, through each Bevy plugin
@@ -53,6 +55,10 @@ fn main() -> Result<()> {
         Command::Edits => commands::edits::run(&options),
         Command::Short => commands::paths::run_short(&options),
         Command::Service => commands::service::run(&options),
+        Command::Systems => {
+            commands::systems::run(&options);
+            Ok(())
+        }
         Command::Queries => {
             commands::queries::run(&options);
             Ok(())

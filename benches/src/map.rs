@@ -1,5 +1,7 @@
 //! A grid that belongs to no contender, and the movement rules that all are held to.
 
+use fastrand::Rng;
+
 /// A column and a row, counted from the first row of a map file.
 pub type Pos = (u32, u32);
 
@@ -69,6 +71,17 @@ impl Map {
 
     pub fn positions(&self) -> impl Iterator<Item = Pos> + use<> {
         rectangle((0, 0), (self.width, self.height))
+    }
+
+    /// A random open tile within `reach` each way of `pos`, which must be open.
+    pub fn open_near(&self, (x, y): Pos, reach: u32, rng: &mut Rng) -> Pos {
+        loop {
+            let mut near = |at: u32| rng.u32(at.saturating_sub(reach)..at + reach);
+            let pos = (near(x), near(y));
+            if self.is_open(pos) {
+                return pos;
+            }
+        }
     }
 
     /// The tiles one legal step away.

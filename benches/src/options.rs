@@ -101,7 +101,7 @@ impl Options {
         Ok(())
     }
 
-    fn wants(&self, workload: &str) -> bool {
+    pub fn wants(&self, workload: &str) -> bool {
         self.only
             .as_ref()
             .is_none_or(|part| workload.contains(part))

@@ -12,7 +12,7 @@ use bevy_tilepath::{plugin::GridStats, prelude::*};
 
 use crate::{
     contenders::tilepath::{cost, movement, tile},
-    map::{Map, Moves, Pos},
+    map::{Map, Moves, Pos, rectangle},
 };
 
 pub struct Stage {
@@ -25,6 +25,11 @@ pub struct Stage {
 impl Stage {
     /// With finished landmarks. Systems run on the calling thread, and each tick is 1/60 s.
     pub fn new(map: &Map, moves: Moves) -> Self {
+        Self::in_chunks(map, moves, map.width.max(map.height))
+    }
+
+    /// As [`Self::new`], with a tilemap for each square of `side` tiles.
+    pub fn in_chunks(map: &Map, moves: Moves, side: u32) -> Self {
         let mut app = App::new();
         app.add_plugins((TimePlugin, TilePathPlugin::default()))
             .insert_resource(TimeUpdateStrategy::ManualDuration(
@@ -35,23 +40,52 @@ impl Stage {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
         let size = TilemapSize::new(map.width, map.height);
-        let mut tilemap = world.spawn((size, TilemapType::Square, NavGrid::new(movement(moves))));
-        tilemap
-            .get_mut::<GridState>()
-            .expect("a NavGrid requires it")
-            .finish_landmarks();
-        let grid = tilemap.id();
-        let tiles = map
-            .positions()
-            .map(|pos| (tile(pos), TilemapId(grid), cost(map.cost(pos))));
-        let tiles = world.spawn_batch(tiles).collect();
-        app.update();
-        Self {
+        let mut stage = Self {
+            grid: world.spawn(NavGrid::new(movement(moves))).id(),
+            tiles: vec![Entity::PLACEHOLDER; size.count()],
             app,
-            grid,
             size,
-            tiles,
+        };
+        let chunks = (map.width.div_ceil(side), map.height.div_ceil(side));
+        for (x, y) in rectangle((0, 0), chunks) {
+            stage.load_chunk(map, (x * side, y * side), side);
         }
+        stage.finish_landmarks(stage.grid);
+        stage.app.update();
+        stage
+    }
+
+    pub fn load_chunk(&mut self, map: &Map, corner: Pos, side: u32) {
+        let extent = (
+            side.min(map.width - corner.0),
+            side.min(map.height - corner.1),
+        );
+        let world = self.app.world_mut();
+        let layer = NavLayer::new(self.grid).at(corner.into());
+        let size = TilemapSize::new(extent.0, extent.1);
+        let place = Transform::from_translation(UVec2::from(corner).as_vec2().extend(0.0));
+        let chunk = TilemapId(world.spawn((size, TilemapType::Square, layer, place)).id());
+        let tiles = (rectangle((0, 0), extent).zip(rectangle(corner, extent)))
+            .map(|(local, pos)| (tile(local), chunk, cost(map.cost(pos))));
+        for (entity, pos) in world.spawn_batch(tiles).zip(rectangle(corner, extent)) {
+            self.tiles[tile(pos).to_index(&self.size)] = entity;
+        }
+    }
+
+    pub fn unload_chunk(&mut self, corner: Pos, side: u32) {
+        let world = self.app.world_mut();
+        let tiles: Vec<_> = rectangle(corner, (side, side))
+            .map(|pos| self.tiles[tile(pos).to_index(&self.size)])
+            .collect();
+        let chunk = world.get::<TilemapId>(tiles[0]).map(|chunk| chunk.0);
+        for entity in tiles.into_iter().chain(chunk) {
+            world.despawn(entity);
+        }
+    }
+
+    pub fn finish_landmarks(&mut self, grid: Entity) {
+        let state = self.app.world_mut().get_mut::<GridState>(grid);
+        state.expect("a grid requires it").finish_landmarks();
     }
 
     pub fn set(&mut self, pos: Pos, new: u8) {

@@ -5,3 +5,4 @@ pub mod edits;
 pub mod paths;
 pub mod queries;
 pub mod service;
+pub mod systems;

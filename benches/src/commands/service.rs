@@ -133,13 +133,7 @@ fn idle(map: &Map, rng: &mut Rng) {
 fn load(map: &Map, reach: u32, rng: &mut Rng) {
     const TICKS: usize = 3600;
     let (mut stage, tiles) = (Stage::new(map, Moves::Eight), largest_region(map));
-    let goal = |(x, y): Pos, rng: &mut Rng| loop {
-        let mut near = |at: u32| rng.u32(at.saturating_sub(reach)..(at + reach).min(map.width));
-        let goal = (near(x), near(y));
-        if map.is_open(goal) {
-            break goal;
-        }
-    };
+    let goal = |from: Pos, rng: &mut Rng| map.open_near(from, reach, rng);
     let starts: Vec<_> = repeat_with(|| pick(&tiles, rng)).take(5000).collect();
     let (units, ..) = stage.route(starts.into_iter().map(|from| (from, goal(from, rng))));
     for &unit in &units {
