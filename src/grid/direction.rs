@@ -102,6 +102,11 @@ impl Dirs {
         Self(self.0.rotate_left(eighths as u32 % 8))
     }
 
+    #[inline(always)]
+    pub fn only_if(self, is_kept: bool) -> Self {
+        Self(self.0 * u8::from(is_kept))
+    }
+
     /// Of these moves, the ones that a unit arriving in direction `dir` on even ground has to try.
     /// Each of the others has a way round the cell that costs no more and takes its diagonal first.
     #[inline(always)]

@@ -36,7 +36,7 @@ pub(crate) use changes::{Effect, History, Identity, Moment};
 pub(crate) use cost::STEP;
 pub(crate) use direction::{Dir, Dirs, offer_wanted};
 pub(crate) use jump_bits::JumpBits;
-pub(crate) use landmarks::{Aim, Editions, InUse, Landmarks, Slack};
+pub(crate) use landmarks::{Aim, Editions, Heading, InUse, Landmarks, Slack};
 pub(crate) use lattice::{Cell, Lattice, positions_between};
 pub(crate) use passages::Passages;
 pub(crate) use plane::{Plane, Surface, Tile};

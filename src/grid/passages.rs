@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bevy::{platform::collections::HashMap, prelude::Reflect};
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Cell, Dir, Dirs};
+use super::{Cell, Dir, Dirs, Heading};
 
 /// A one-way step between any two tiles: a teleporter, a stair or a drop.
 ///
@@ -71,19 +71,25 @@ impl Passages {
         far_ends(&self.inward, cell)
     }
 
-    /// Each link's exit and toll: those before `cell` and the rest, both going away from it.
+    /// Where a search on `heading` comes out of each link, and its toll: those before `cell` and
+    /// the rest, both going away from it.
     pub fn exits_either_side_of(
         &self,
         cell: Cell,
+        heading: Heading,
     ) -> (
         impl Iterator<Item = (Cell, u8)>,
         impl Iterator<Item = (Cell, u8)>,
     ) {
         let exit = |(&(exit, _), &toll): (&(Cell, Cell), &u8)| (exit, toll);
+        let links = match heading {
+            Heading::Forward => &self.inward,
+            Heading::Backward => &self.outward,
+        };
         let split = (cell, Cell(0));
         (
-            self.inward.range(..split).rev().map(exit),
-            self.inward.range(split..).map(exit),
+            links.range(..split).rev().map(exit),
+            links.range(split..).map(exit),
         )
     }
 

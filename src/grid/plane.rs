@@ -27,6 +27,13 @@ pub(crate) struct Tile {
     pub surface: Surface,
 }
 
+impl Tile {
+    #[inline(always)]
+    pub fn is_even_ground(self) -> bool {
+        self.surface == Surface::Even && self.cost != 0
+    }
+}
+
 /// A paused search keeps the plane it began on, so a grid holds it in an `Arc` and copies on write.
 #[derive(Clone, Debug)]
 pub(crate) struct Plane {

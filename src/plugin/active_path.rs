@@ -91,7 +91,8 @@ impl ActivePath {
 
     /// Begins the [next step](Self::next_step), if there is one. It is never one that the grid forbids.
     pub fn advance(&mut self) -> Option<Step> {
-        self.next_step().inspect(|step| (self.index, self.tile) = (self.index + 1, step.to))
+        self.next_step()
+            .inspect(|step| (self.index, self.tile) = (self.index + 1, step.to))
     }
 
     /// Writes the unit's tile to `request`, unless the game has written another there.

@@ -7,10 +7,10 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
     CellSet, Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via,
-    graphs::Forward, jumps::Jumps, targets::nearness,
+    graphs::Stepwise, jumps::Jumps, targets::nearness,
 };
 use crate::{
-    grid::{Cell, Dir, Grid, Landmarks, Lattice, Plane, STEP},
+    grid::{Cell, Dir, Grid, Heading, Landmarks, Lattice, Plane, STEP},
     search::{
         Algorithm, AnyFrontier, Audited, BestFirst, Buckets, Counters, Deepening, Graph, Guarantee,
         NodeState, Objective, Order, Outcome, Store,
@@ -174,21 +174,35 @@ impl Engine {
             landmarks,
             guide: (!plan.is_blind).then_some(&plan.guide),
             goals: &goals,
-            prefetches: plan.method != Method::Jumps && plan.guide.has_landmarks(),
+            prefetches: !plan.is_all_jumps && plan.guide.has_landmarks(),
         };
         let ground = plan.ground(plane);
-        let forward = |is_pruned| Forward { plane, is_pruned };
-        let progress = match (plan.method, &plane.jump_bits) {
-            (Method::Jumps, Some(bits)) => {
-                let goals = plan.guide.bounds();
-                self.audit(plan, &Jumps { plane, bits, goals }, &quest, nodes)
-            }
-            (Method::PrunedSteps, _) => self.audit(plan, &forward(true), &quest, nodes),
-            _ if ground.patch.is_none() => self.audit(plan, &forward(false), &quest, nodes),
-            _ => self.audit(plan, &ground, &quest, nodes),
+        let progress = match plan.heading {
+            _ if ground.patch.is_some() => self.audit(plan, &ground, &quest, nodes),
+            Heading::Forward => self.cross::<false>(plan, &quest, nodes),
+            Heading::Backward => self.cross::<true>(plan, &quest, nodes),
         };
         self.goals = goals;
         progress
+    }
+
+    fn cross<const BACKWARD: bool>(
+        &mut self,
+        plan: &Plan,
+        quest: &Quest,
+        nodes: u64,
+    ) -> Poll<Outcome<Cell>> {
+        let (plane, is_pruned) = (quest.plane, plan.method == Method::PrunedSteps);
+        let steps = Stepwise::<BACKWARD> { plane, is_pruned };
+        match (plan.method, &plane.jump_bits) {
+            (Method::Jumps, Some(bits)) => self.audit(
+                plan,
+                &Jumps::new(steps, bits, plan.guide.bounds()),
+                quest,
+                nodes,
+            ),
+            _ => self.audit(plan, &steps, quest, nodes),
+        }
     }
 
     fn audit(
@@ -263,6 +277,9 @@ impl Engine {
             }
             _ => self.trail.trace_back(&plane.lattice, end, &self.records),
         }
+        if plan.heading == Heading::Backward {
+            self.trail.reverse(&plane.lattice);
+        }
         // Pruned searches already take each open stretch in two legs, and those that promise
         // nothing are shown as they are.
         let is_pruned = matches!(plan.method, Method::Jumps | Method::PrunedSteps);
@@ -289,7 +306,7 @@ struct Quest<'a> {
     landmarks: &'a Landmarks,
     guide: Option<&'a Guide>,
     goals: &'a CellSet,
-    /// Whether the search goes tile by tile and reads the landmark tables.
+    /// Whether the search takes many single steps, and reads the landmark tables.
     prefetches: bool,
 }
 
@@ -304,8 +321,15 @@ impl Objective<Cell> for Quest<'_> {
                     .prefetch(self.plane.lattice.step(cell, corner));
             }
         }
-        self.guide
-            .map_or(0, |guide| guide.estimate(self.plane, self.landmarks, cell))
+        match self.guide {
+            Some(guide) => guide.estimate(self.plane, self.landmarks, cell),
+            None => 0,
+        }
+    }
+
+    #[inline(always)]
+    fn prepare(&self, cell: Cell) {
+        self.landmarks.prefetch(cell);
     }
 
     #[inline(always)]

@@ -6,13 +6,11 @@ use crate::{
     search::{Graph, Successors, Visit},
 };
 
-/// The steps worth trying from `tile` when only paths that take diagonals first are wanted.
+/// The steps worth trying from even ground when only paths that take diagonals first are wanted.
 #[inline(always)]
 pub(super) fn canonical_moves(tile: Tile, via: Via) -> Dirs {
-    match via.heading() {
-        Some(dir) if tile.surface == Surface::Even => tile.moves.after(dir),
-        _ => tile.moves,
-    }
+    via.heading()
+        .map_or(tile.moves, |dir| tile.moves.after(dir))
 }
 
 /// Offers the links that start at `from`.
@@ -36,75 +34,74 @@ pub(super) fn offer_links(
 
 /// The step from `from` in `dir`, where `cost(near)` is the cost of the tile that it pays for.
 #[inline(always)]
-fn step(plane: &Plane, from: Reached, dir: Dir, cost: impl Fn(Cell) -> u8) -> Reached {
+fn step(plane: &Plane, from: Reached, dir: Dir, cost: impl Fn(Cell) -> u64) -> Reached {
     let node = plane.lattice.step(from.node, dir);
     Visit {
         node,
-        cost: from.cost + plane.steps.length(dir) * u64::from(cost(node)),
+        cost: from.cost + plane.steps.length(dir) * cost(node),
         via: Way::Step(dir).into(),
     }
 }
 
-/// From a start towards its goals.
-pub(super) struct Forward<'a> {
+/// Steps and links, followed forwards from a start or backwards from goals.
+#[derive(Clone, Copy)]
+pub(super) struct Stepwise<'a, const BACKWARD: bool> {
     pub plane: &'a Plane,
     pub is_pruned: bool,
 }
 
-impl Graph for Forward<'_> {
-    type Node = Cell;
-    type Via = Via;
+pub(super) type Forward<'a> = Stepwise<'a, false>;
+/// A cell's `Via` then points away from its next step.
+pub(super) type Backward<'a> = Stepwise<'a, true>;
 
+impl<const BACKWARD: bool> Stepwise<'_, BACKWARD> {
+    /// Of the costs of the tile that the search leaves and the one that it comes to, the one paid.
     #[inline(always)]
-    fn expand(&self, from: Reached, out: &mut impl Successors<Cell, Via>) {
-        let plane = self.plane;
-        let tile = plane.tile(from.node);
-        if self.is_pruned && tile.surface == Surface::Even && plane.is_open(from.node) {
-            // So few steps are left that sifting them first would cost more than it saves.
-            for dir in canonical_moves(tile, from.via) {
-                out.offer(step(plane, from, dir, |_| tile.cost));
-            }
+    pub fn paid(left: u8, reached: u8) -> u64 {
+        u64::from(if BACKWARD { left } else { reached })
+    }
+
+    /// Offers the steps in any of `dirs`, and the links.
+    #[inline(always)]
+    pub fn expand_among(&self, from: Reached, dirs: Dirs, out: &mut impl Successors<Cell, Via>) {
+        let (plane, tile) = (self.plane, self.plane.tile(from.node));
+        let moves = if BACKWARD {
+            plane.entries(from.node)
+        } else {
+            tile.moves
+        };
+        let paid = |near| Self::paid(tile.cost, plane.cost(near));
+        offer_wanted(moves & dirs, |dir| step(plane, from, dir, paid), out);
+        if tile.surface != Surface::Linked {
             return;
         }
-        offer_wanted(
-            tile.moves,
-            |dir| step(plane, from, dir, |near| plane.cost(near)),
-            out,
-        );
-        if tile.surface == Surface::Linked {
-            offer_links(Ground::plain(plane), from.node, from.cost, out);
+        if !BACKWARD {
+            return offer_links(Ground::plain(plane), from.node, from.cost, out);
+        }
+        let links = plane.passages.links_to(from.node);
+        for (node, toll) in links.filter(|&(far, _)| plane.is_open(far)) {
+            out.offer(Visit {
+                node,
+                cost: from.cost + Plane::link_cost(tile.cost, toll),
+                via: Way::Link(from.node).into(),
+            });
         }
     }
 }
 
-/// From goals out to every start. A cell's `Via` then points away from its next step.
-pub(super) struct Backward<'a> {
-    pub plane: &'a Plane,
-    pub is_pruned: bool,
-}
-
-impl Graph for Backward<'_> {
+impl<const BACKWARD: bool> Graph for Stepwise<'_, BACKWARD> {
     type Node = Cell;
     type Via = Via;
 
     #[inline(always)]
     fn expand(&self, from: Reached, out: &mut impl Successors<Cell, Via>) {
-        let plane = self.plane;
-        let tile = plane.tile(from.node);
-        let step = |dir| step(plane, from, dir, |_| tile.cost);
-        if self.is_pruned && tile.surface == Surface::Even {
-            return canonical_moves(tile, from.via).for_each(|dir| out.offer(step(dir)));
+        let tile = self.plane.tile(from.node);
+        if !(self.is_pruned && tile.is_even_ground()) {
+            return self.expand_among(from, Dirs::ALL, out);
         }
-        offer_wanted(plane.entries(from.node), step, out);
-        if tile.surface == Surface::Linked {
-            let links = plane.passages.links_to(from.node);
-            for (node, toll) in links.filter(|&(far, _)| plane.is_open(far)) {
-                out.offer(Visit {
-                    node,
-                    cost: from.cost + Plane::link_cost(tile.cost, toll),
-                    via: Way::Link(from.node).into(),
-                });
-            }
+        // So few steps are left that sifting them first would cost more than it saves.
+        for dir in canonical_moves(tile, from.via) {
+            out.offer(step(self.plane, from, dir, |_| tile.cost.into()));
         }
     }
 }

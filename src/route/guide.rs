@@ -4,7 +4,7 @@ use bevy::math::{IVec2, IVec3};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{Bounds, CustomHeuristic, Ground, Heuristic, Shape};
-use crate::grid::{Aim, Cell, Editions, Grid, Landmarks, Plane, Slack};
+use crate::grid::{Aim, Cell, Editions, Grid, Heading, Landmarks, Plane, Slack};
 
 /// Up to this many scattered goals each get their own estimate. More share one, which is weaker.
 const SEPARATE_GOALS: usize = 12;
@@ -12,6 +12,7 @@ const SEPARATE_GOALS: usize = 12;
 #[derive(Clone, Debug)]
 pub(super) struct Guide {
     shape: Shape,
+    heading: Heading,
     /// The least that a path by way of a link can cost.
     by_link: u64,
     first: Mark,
@@ -28,7 +29,7 @@ struct Mark {
 
 impl Guide {
     /// A guide with no landmarks. `goals` must not be empty.
-    pub fn new(ground: Ground, heuristic: &Heuristic, goals: &[Cell]) -> Self {
+    pub fn new(ground: Ground, heuristic: &Heuristic, goals: &[Cell], heading: Heading) -> Self {
         let lattice = &ground.plane.lattice;
         let shape = Shape::new(heuristic, ground.plane.steps, ground.cheapest());
         let bounds =
@@ -42,7 +43,8 @@ impl Guide {
         };
         Self {
             shape,
-            by_link: least_by_link(ground, shape, all),
+            heading,
+            by_link: least_by_link(ground, shape, all, heading),
             first: mark(first),
             others: others.chunks(1).map(|goal| mark(bounds(goal))).collect(),
             custom: match heuristic {
@@ -63,8 +65,9 @@ impl Guide {
             } else {
                 1
             };
+            let heading = self.heading;
             for (mark, goals) in self.marks().zip(goals.chunks(size)) {
-                mark.aim = landmarks.aim(ground.plane, goals, slack);
+                mark.aim = landmarks.aim(ground.plane, goals, slack, heading);
             }
         }
     }
@@ -154,7 +157,7 @@ impl Guide {
 }
 
 /// The least that a link and the way on from its exit to `goals` can cost.
-fn least_by_link(ground: Ground, shape: Shape, goals: Bounds) -> u64 {
+fn least_by_link(ground: Ground, shape: Shape, goals: Bounds, heading: Heading) -> u64 {
     let Plane {
         lattice, passages, ..
     } = ground.plane;
@@ -173,6 +176,6 @@ fn least_by_link(ground: Ground, shape: Shape, goals: Bounds) -> u64 {
         least
     };
     let middle = lattice.cell_at(IVec2::new(lattice.line(goals.min.y).start, goals.min.y));
-    let (mut before, mut after) = passages.exits_either_side_of(middle);
+    let (mut before, mut after) = passages.exits_either_side_of(middle, heading);
     nearest(nearest(u64::MAX, &mut after), &mut before)
 }

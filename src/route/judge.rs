@@ -5,7 +5,7 @@ use bevy::math::URect;
 use super::{
     Ends, Goal, Ground, Guide, Heuristic, Patch, Path, PathError, PathQuery, smooth::lines_hold,
 };
-use crate::grid::{Cell, Dirs, Effect, Grid, GridVersion, Slack};
+use crate::grid::{Cell, Dirs, Effect, Grid, GridVersion, Heading, Slack};
 
 /// What edits have done to a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +79,7 @@ pub(crate) fn judge(
         return Verdict::Sound;
     }
     let guide = |goals: &[Cell]| {
-        let mut guide = Guide::new(ground, &Heuristic::Auto, goals);
+        let mut guide = Guide::new(ground, &Heuristic::Auto, goals, Heading::Forward);
         guide.aim(ground, &grid.landmarks, goals, Slack::Allowed);
         guide
     };

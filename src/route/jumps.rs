@@ -1,15 +1,18 @@
 //! A grid as a graph of jump points: the cells where a cheapest path may have to turn.
 //!
-//! A jump crosses only even ground, and stops where costs change, so it is exact on any map.
+//! A jump starts on even ground and stops where costs change. The search takes single steps there,
+//! so it is exact on any map.
+
+use core::cell::RefCell;
 
 use bevy::math::IVec2;
 
 use super::{
-    Bounds, Ground, Reached, Via, Way,
-    graphs::{canonical_moves, offer_links},
+    Bounds, Reached, Via, Way,
+    graphs::{Stepwise, canonical_moves},
 };
 use crate::{
-    grid::{Cell, Dir, JumpBits, Plane, STEP, Surface},
+    grid::{Cell, Dir, Dirs, JumpBits, STEP, Surface, Tile},
     search::{Graph, Successors, Visit},
 };
 
@@ -17,17 +20,35 @@ use crate::{
 /// the wrong way.
 const LONGEST_DIAGONAL: u32 = 12;
 
-pub(super) struct Jumps<'a> {
-    pub plane: &'a Plane,
-    pub bits: &'a JumpBits,
+pub(super) struct Jumps<'a, const BACKWARD: bool> {
+    steps: Stepwise<'a, BACKWARD>,
+    bits: &'a JumpBits,
     /// Jumps stop on entering this box around the goals.
-    pub goals: Bounds,
+    goals: Bounds,
+    landings: RefCell<Landings>,
+}
+
+/// Where the jumps from one cell end. Whether each is wanted is a coin toss and a cache miss, so
+/// all are asked about first with no branch.
+struct Landings {
+    ends: [(Cell, Dir, u64); Self::MOST],
+    count: usize,
+}
+
+impl Landings {
+    /// Enough for two from each step of four diagonals, and four more.
+    const MOST: usize = (8 * LONGEST_DIAGONAL as usize + 4).next_power_of_two();
+
+    #[inline(always)]
+    fn add(&mut self, end: (Cell, Dir, u64), out: &impl Successors<Cell, Via>) {
+        self.ends[self.count % Self::MOST] = end;
+        self.count += usize::from(out.wants(end.0, end.2));
+    }
 }
 
 /// A jump under way.
 #[derive(Clone, Copy)]
 struct Flight {
-    origin: Cell,
     cell: Cell,
     coords: IVec2,
     cost: u64,
@@ -35,42 +56,102 @@ struct Flight {
     tile_cost: u64,
 }
 
-impl Graph for Jumps<'_> {
+impl<const BACKWARD: bool> Graph for Jumps<'_, BACKWARD> {
     type Node = Cell;
     type Via = Via;
 
     #[inline(always)]
     fn expand(&self, from: Reached, out: &mut impl Successors<Cell, Via>) {
-        let plane = self.plane;
-        let (tile, coords) = (plane.tile(from.node), plane.lattice.coords(from.node));
+        let plane = self.steps.plane;
+        let tile = plane.tile(from.node);
+        if !tile.is_even_ground() {
+            return self
+                .steps
+                .expand_among(from, self.undominated(from, tile), out);
+        }
+        let flight = Flight {
+            cell: from.node,
+            coords: plane.lattice.coords(from.node),
+            cost: from.cost,
+            tile_cost: tile.cost.into(),
+        };
+        let ends = &mut *self.landings.borrow_mut();
+        ends.count = 0;
         for dir in canonical_moves(tile, from.via) {
-            let flight = Flight {
-                origin: from.node,
-                cell: from.node,
-                coords,
-                cost: from.cost,
-                tile_cost: plane.cost(plane.lattice.step(from.node, dir)).into(),
-            };
             match dir.index() {
-                0 => self.straight::<0>(flight, out),
-                1 => self.diagonal::<0, 2>(flight, dir, out),
-                2 => self.straight::<2>(flight, out),
-                3 => self.diagonal::<4, 2>(flight, dir, out),
-                4 => self.straight::<4>(flight, out),
-                5 => self.diagonal::<4, 6>(flight, dir, out),
-                6 => self.straight::<6>(flight, out),
-                _ => self.diagonal::<0, 6>(flight, dir, out),
+                0 => self.straight::<0>(flight, ends, out),
+                1 => self.diagonal::<0, 2>(flight, dir, ends, out),
+                2 => self.straight::<2>(flight, ends, out),
+                3 => self.diagonal::<4, 2>(flight, dir, ends, out),
+                4 => self.straight::<4>(flight, ends, out),
+                5 => self.diagonal::<4, 6>(flight, dir, ends, out),
+                6 => self.straight::<6>(flight, ends, out),
+                _ => self.diagonal::<0, 6>(flight, dir, ends, out),
             }
         }
-        if tile.surface == Surface::Linked {
-            offer_links(Ground::plain(plane), from.node, from.cost, out);
+        let ends = &ends.ends[..ends.count];
+        ends.iter().for_each(|end| out.expect(end.0));
+        for &(node, dir, cost) in ends {
+            let via = Way::Jump(dir, from.node).into();
+            out.offer(Visit { node, cost, via });
         }
     }
 }
 
-impl Jumps<'_> {
+impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
+    pub fn new(steps: Stepwise<'a, BACKWARD>, bits: &'a JumpBits, goals: Bounds) -> Self {
+        let ends = [(Cell::default(), Dir::new(0), 0); Landings::MOST];
+        Self {
+            steps,
+            bits,
+            goals,
+            landings: RefCell::new(Landings { ends, count: 0 }),
+        }
+    }
+
+    /// The directions from an uneven cell, less those to cells that the one before it reaches more
+    /// cheaply, or as cheaply with a straight last step. Jumps leave no record on the cells that they
+    /// cross, so nothing else would keep the search from turning back onto them.
     #[inline(always)]
-    fn straight<const DIR: u8>(&self, flight: Flight, out: &mut impl Successors<Cell, Via>) {
+    fn undominated(&self, from: Reached, tile: Tile) -> Dirs {
+        let plane = self.steps.plane;
+        let Some(ahead) = from.via.heading().filter(|_| !plane.passages.forbids_any()) else {
+            return Dirs::ALL;
+        };
+        let cost = |turn| plane.cost(plane.lattice.step(from.node, ahead.turned(turn)));
+        let straight = |a, b| STEP * Stepwise::<BACKWARD>::paid(a, b);
+        let diagonal = |a, b| plane.steps.diagonal * Stepwise::<BACKWARD>::paid(a, b);
+        let (before, here) = (cost(4), tile.cost);
+        let mut kept = tile.moves.after(ahead);
+        for side in [1, -1] {
+            let (fore, abeam, aft) = (cost(side), cost(2 * side), cost(3 * side));
+            let (goes_abeam, goes_fore) = if ahead.is_diagonal() {
+                (
+                    diagonal(before, here) + diagonal(here, abeam)
+                        < straight(before, aft) + straight(aft, abeam),
+                    true,
+                )
+            } else {
+                let (come, past) = (straight(before, here), diagonal(before, abeam));
+                (
+                    come + straight(here, abeam) <= past,
+                    come + diagonal(here, fore) < past + straight(abeam, fore),
+                )
+            };
+            kept = kept
+                | Dirs::of(ahead.turned(2 * side)).only_if(goes_abeam)
+                | Dirs::of(ahead.turned(side)).only_if(goes_fore);
+        }
+        kept
+    }
+
+    #[inline(always)]
+    fn straight<const DIR: u8>(
+        &self,
+        flight: Flight,
+        ends: &mut Landings,
+        out: &impl Successors<Cell, Via>,
+    ) {
         let dir = Dir::new(DIR);
         let stop = self.bits.run(flight.cell, flight.coords, dir);
         let steps = match self.steps_to_goals(flight.coords, dir) {
@@ -78,9 +159,9 @@ impl Jumps<'_> {
             _ if stop.is_open => stop.steps,
             _ => return,
         };
-        let node = self.plane.lattice.leap(flight.cell, dir, steps);
+        let node = self.steps.plane.lattice.leap(flight.cell, dir, steps);
         let cost = flight.cost + u64::from(steps) * STEP * flight.tile_cost;
-        land(node, cost, Way::Jump(dir, flight.origin).into(), out);
+        ends.add((node, dir, cost), out);
     }
 
     /// `A` and `B` are the two straight parts of `dir`.
@@ -89,26 +170,23 @@ impl Jumps<'_> {
         &self,
         mut flight: Flight,
         dir: Dir,
-        out: &mut impl Successors<Cell, Via>,
+        ends: &mut Landings,
+        out: &impl Successors<Cell, Via>,
     ) {
+        let plane = self.steps.plane;
         for steps in 1.. {
-            flight.cell = self.plane.lattice.step(flight.cell, dir);
+            flight.cell = plane.lattice.step(flight.cell, dir);
             flight.coords += Dir::new(A).delta() + Dir::new(B).delta();
-            flight.cost += self.plane.steps.diagonal * flight.tile_cost;
-            let tile = self.plane.tile(flight.cell);
+            flight.cost += plane.steps.diagonal * flight.tile_cost;
+            let tile = plane.tile(flight.cell);
             if steps == LONGEST_DIAGONAL
                 || tile.surface != Surface::Even
                 || self.goals.contains(flight.coords)
             {
-                return land(
-                    flight.cell,
-                    flight.cost,
-                    Way::Jump(dir, flight.origin).into(),
-                    out,
-                );
+                return ends.add((flight.cell, dir, flight.cost), out);
             }
-            self.straight::<A>(flight, out);
-            self.straight::<B>(flight, out);
+            self.straight::<A>(flight, ends, out);
+            self.straight::<B>(flight, ends, out);
             if !tile.moves.has(dir) {
                 return;
             }
@@ -132,10 +210,4 @@ impl Jumps<'_> {
         };
         (far > 0).then_some(near.max(1) as u32)
     }
-}
-
-/// Kept out of line, so that the twelve scans that call it stay small.
-#[inline(never)]
-fn land(node: Cell, cost: u64, via: Via, out: &mut impl Successors<Cell, Via>) {
-    out.offer(Visit { node, cost, via });
 }

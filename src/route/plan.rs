@@ -5,15 +5,12 @@ use super::{
     Smoothing, targets::MANY_GOALS,
 };
 use crate::{
-    grid::{Grid, GridVersion, Plane, STEP, Slack},
+    grid::{Grid, GridVersion, Heading, Plane, STEP, Slack},
     search::{Algorithm, Guarantee, Order, Revisit},
 };
 
 /// Trips estimated at fewer steps than this are quicker tile by tile.
 const SHORT_TRIP: u64 = 24;
-/// Jumps pay while at most one open tile in this many is on a change of cost.
-const ROUGH_SHARE: usize = 8;
-
 /// Which successors and frontier a search uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
@@ -31,7 +28,9 @@ pub(super) enum Method {
 /// Everything decided before a search begins.
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
+    /// The search's, which are the other way round from the path's if it runs backward.
     pub ends: Ends,
+    pub heading: Heading,
     pub goal: Goal,
     pub smoothing: Smoothing,
     pub patch: Option<Box<Patch>>,
@@ -42,6 +41,8 @@ pub(super) struct Plan {
     pub algorithm: Algorithm,
     /// Whether the estimate is zero wherever the search will go.
     pub is_blind: bool,
+    /// Whether it jumps over ground so even that it will take few single steps.
+    pub is_all_jumps: bool,
     /// Whether the goal looks so near that the search will not go far.
     pub is_local: bool,
     pub order: Order,
@@ -56,7 +57,7 @@ impl Plan {
         let plane = &*grid.plane;
         let patch = Patch::new(plane, &query.rules);
         let ground = Ground::new(plane, &patch);
-        let ends = Ends::new(grid, ground, query)?;
+        let mut ends = Ends::new(grid, ground, query)?;
         let default = SearchSettings::default();
         let settings = query.settings.as_ref().unwrap_or(&default);
         let (algorithm, guarantee) = (settings.algorithm, settings.guarantee_for(plane.steps));
@@ -67,7 +68,23 @@ impl Plan {
             &Heuristic::Zero
         };
 
-        let mut guide = Guide::new(ground, heuristic, &ends.targets);
+        let may_turn = (algorithm, heuristic) == (Algorithm::AStar, &Heuristic::Auto)
+            && is_exact
+            && patch.is_none()
+            && plane.is_open(ends.start);
+        let is_far = |goal| {
+            let delta = plane.lattice.coords(goal) - plane.lattice.coords(ends.start);
+            u64::from(plane.steps.count(delta.x, delta.y)) >= SHORT_TRIP
+        };
+        let heading = match ends.targets[..] {
+            [goal] if may_turn && is_far(goal) => grid.landmarks.better_heading(ends.start, goal),
+            _ => Heading::Forward,
+        };
+        if heading == Heading::Backward {
+            core::mem::swap(&mut ends.start, &mut ends.targets[0]);
+        }
+
+        let mut guide = Guide::new(ground, heuristic, &ends.targets, heading);
         let estimate = |guide: &Guide| guide.estimate(plane, &grid.landmarks, ends.start);
         let across = estimate(&guide);
         // With many goals all around, no heuristic bounds anything.
@@ -82,7 +99,6 @@ impl Plan {
             guide.aim(ground, &grid.landmarks, &ends.targets, slack);
         }
 
-        let is_even = plane.rough_count() * ROUGH_SHARE <= plane.open_count();
         let bound = if guide.has_landmarks() {
             estimate(&guide)
         } else {
@@ -101,7 +117,9 @@ impl Plan {
         }
         let jumps_pay = || {
             let goals = guide.bounds();
-            is_even && !is_short && (goals.max - goals.min).truncate().max_element() <= 32
+            rough_share(plane) < 0.75
+                && !is_short
+                && (goals.max - goals.min).truncate().max_element() <= 32
         };
         let method = match settings.pruning {
             _ if matches!(algorithm, Algorithm::IdaStar { .. }) => Method::Deepening,
@@ -121,12 +139,14 @@ impl Plan {
                 .node_limit()
                 .min(query.max_nodes.unwrap_or(u64::MAX)),
             ends,
+            heading,
             patch,
             guide,
             estimate: bound,
             method,
             algorithm,
             is_blind,
+            is_all_jumps: method == Method::Jumps && rough_share(plane) < 0.02,
             is_local: algorithm.is_informed()
                 && across < 2 * SHORT_TRIP * STEP * u64::from(plane.cheapest()),
             order,
@@ -156,10 +176,16 @@ impl Plan {
     /// About how many plain expansions one of this plan's takes the time of.
     pub fn node_work(&self) -> u64 {
         match self.method {
-            Method::Jumps => 4,
+            Method::Jumps if self.is_all_jumps => 4,
+            Method::Jumps => 3,
             _ if self.patch.is_some() => 3,
             Method::General | Method::Deepening => 2,
             Method::PrunedSteps | Method::Steps => 1,
         }
     }
+}
+
+/// The share of open tiles that are on a change of cost, where no jump can start.
+fn rough_share(plane: &Plane) -> f32 {
+    plane.rough_count() as f32 / plane.open_count() as f32
 }

@@ -9,7 +9,7 @@ use super::{
     Goal, MovementRange, PathError, PathQuery, PathResult, Plan, Reached, Rules, engine::Engine,
 };
 use crate::{
-    grid::{Cost, Editions, Grid, Plane},
+    grid::{Cost, Editions, Grid, Heading, Plane},
     search::{Counters, NodeState},
 };
 
@@ -158,6 +158,12 @@ impl Searcher {
     /// Whether later searches count [`Counters::violations`]. They are slower while they do.
     pub fn count_violations(&mut self, count: bool) {
         self.engine.counts_violations = count;
+    }
+
+    /// Whether the latest search runs from the goal to the start, as [`Heuristic::Auto`](super::Heuristic::Auto)
+    /// does where that should be quicker. Its g is then the cost to the goal, and its h is from the start.
+    pub fn runs_backward(&self) -> bool {
+        (self.plan.as_ref()).is_some_and(|plan| plan.heading == Heading::Backward)
     }
 
     /// What the latest search has done so far.

@@ -89,6 +89,7 @@ impl SearchSettings {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Heuristic {
     /// The strongest admissible one: the grid's own distance, and landmarks where they pay.
+    /// An exact A* may also run from the goal to the start, if they suit that better.
     #[default]
     Auto,
     /// No estimate.
@@ -185,7 +186,7 @@ impl CustomHeuristic {
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Pruning {
-    /// Jump points on mostly even ground, and neighbour pruning elsewhere.
+    /// Jump points, except on short trips and on maps with hardly any even ground.
     #[default]
     Auto,
     /// Cross even ground in jumps, expanding only the tiles where a path may turn.

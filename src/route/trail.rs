@@ -67,6 +67,20 @@ impl Trail {
         self.legs.reverse();
     }
 
+    /// Turns the path round.
+    pub fn reverse(&mut self, lattice: &Lattice) {
+        for leg in &mut self.legs {
+            self.start = match leg {
+                Leg::Walk(run) | Leg::Glide(run) => {
+                    run.dir = run.dir.opposite();
+                    lattice.leap(self.start, run.dir.opposite(), run.steps)
+                }
+                Leg::Link(exit) => core::mem::replace(exit, self.start),
+            };
+        }
+        self.legs.reverse();
+    }
+
     /// Follows a backward search from `start` to the goal that it leads to, with few turns.
     pub fn trace_onward(&mut self, plane: &Plane, start: Cell, records: &Records) {
         let (lattice, ground) = (&plane.lattice, Ground::plain(plane));

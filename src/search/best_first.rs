@@ -168,6 +168,11 @@ where
     }
 
     #[inline(always)]
+    fn expect(&self, node: N) {
+        self.objective.prepare(node);
+    }
+
+    #[inline(always)]
     fn offer(&mut self, visit: Visit<N, V>) {
         let Visit { node, cost, .. } = visit;
         if !self.store.improves(node, cost) {

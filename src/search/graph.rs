@@ -30,6 +30,9 @@ pub(crate) trait Successors<N, V> {
         true
     }
 
+    /// Says that `node` is about to be offered.
+    fn expect(&self, _node: N) {}
+
     fn offer(&mut self, visit: Visit<N, V>);
 }
 
@@ -43,6 +46,9 @@ impl<N, V, F: FnMut(Visit<N, V>)> Successors<N, V> for F {
 pub(crate) trait Objective<N> {
     fn estimate(&self, node: N) -> u64;
     fn is_goal(&self, node: N) -> bool;
+
+    /// Begins to fetch what the estimate at `node` will read.
+    fn prepare(&self, _node: N) {}
 }
 
 /// No goal: the search spreads until nothing is left.

@@ -32,7 +32,8 @@ pub struct Probe {
     times: Vec<Duration>,
 }
 
-/// What a [`Probe`]'s search makes of one tile.
+/// What a [`Probe`]'s search makes of one tile. The ends are the other way round if it
+/// [runs backward](Searcher::runs_backward).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reading {
     /// The cost from the start, if the search has reached the tile.

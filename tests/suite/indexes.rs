@@ -37,6 +37,27 @@ fn guided(from: TilePos, to: TilePos) -> PathQuery {
 }
 
 #[test]
+fn searching_from_the_better_end_saves_work() {
+    let (mut grid, mut rng) = (Model::rough(96).to_grid(), random::Rng::with_seed(3));
+    grid.set_landmark_settings(LandmarkSettings::default().with_count(4));
+    grid.finish_landmarks();
+    let trips = [(); 60].map(|()| (at(0, rng.u32(..96)), at(rng.u32(..96), 95)));
+    let [either, forward] = [Heuristic::Auto, Heuristic::Landmarks].map(|heuristic| {
+        let settings = SearchSettings::default().with_heuristic(heuristic);
+        let (mut searcher, mut expanded, mut turned) = (Searcher::default(), 0, 0);
+        for (from, to) in trips {
+            let query = PathQuery::new(from, to).with_settings(settings.clone());
+            searcher.answer(&grid, &query).unwrap();
+            expanded += searcher.counters().expanded;
+            turned += u32::from(searcher.runs_backward());
+        }
+        (expanded, turned)
+    });
+    assert!(either.1 > 0 && forward.1 == 0);
+    assert!(either.0 < forward.0, "{either:?} {forward:?}");
+}
+
+#[test]
 fn landmarks_never_overestimate_at_any_stage_of_their_upkeep() {
     for_seeds(240, |seed, rng| {
         let ((mut model, mut grid), mut searcher) = (maze(seed, rng), Searcher::default());

@@ -91,6 +91,51 @@ fn every_answer_is_the_cheapest_through_edits() {
     });
 }
 
+/// Jumps across patches of cost, and searches that run backward, need room and long trips.
+#[test]
+fn long_trips_over_patches_of_cost_are_the_cheapest_from_either_end() {
+    for_seeds(60, |seed, rng| {
+        let (mut pair, mut searcher) = (Pair::new(seed, rng, &[36, 45]), Searcher::default());
+        for _ in 0..30 {
+            let cost = TileCost::new(pick(rng, &[1, 2, 3, 5, 12, 29]));
+            let (centre, radius) = (UVec2::from(tile(rng, &pair.model)), rng.u32(1..9));
+            let is_inside = |pos: &TilePos| {
+                centre.manhattan_distance(pos.into()) <= radius + radius / 2
+                    && centre.chebyshev_distance(pos.into()) <= radius
+            };
+            let patch: Vec<_> = pair
+                .model
+                .positions()
+                .filter(is_inside)
+                .map(|pos| Edit::Cost(pos, cost))
+                .collect();
+            patch.iter().for_each(|&edit| pair.model.apply(edit));
+            pair.grid.edit(patch).unwrap();
+        }
+        pair.grid.set_landmark_settings(LandmarkSettings {
+            min_tiles: 0,
+            ..default()
+        });
+        pair.grid.finish_landmarks();
+        let mut backward = 0;
+        for _ in 0..12 {
+            let [near, far] = [0, 31].map(|x| at(x + rng.u32(..5), rng.u32(..36)));
+            for (from, to) in [(near, far), (far, near)] {
+                let settings = SearchSettings::default().with_pruning(pick(rng, &PRUNINGS[..2]));
+                let query = PathQuery::new(from, to).with_settings(settings);
+                pair.model
+                    .check(&query, &searcher.answer(&pair.grid, &query));
+                backward += u32::from(searcher.runs_backward());
+            }
+            pair.edit(rng);
+        }
+        assert!(
+            backward <= 12,
+            "of a trip and its reverse, at most one turns round"
+        );
+    });
+}
+
 #[test]
 fn cached_answers_are_the_cheapest_on_the_current_version() {
     for_seeds(220, |seed, rng| {

@@ -10,6 +10,14 @@ pub(crate) enum Slack {
     Refused,
 }
 
+/// Which way a search runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Heading {
+    Forward,
+    /// From the path's goal to its start.
+    Backward,
+}
+
 /// The tables' view of a set of goals: the range of the goals' values in each.
 /// A table that is left out has the whole range, and so bounds nothing.
 #[derive(Clone, Debug)]
@@ -17,8 +25,9 @@ pub(crate) struct Aim {
     low: [u16; MAX_TABLES],
     high: [u16; MAX_TABLES],
     unit_cost: u64,
-    lean: u64,
-    cheapest_goal: u64,
+    /// The bound is the tables' distance plus `offset`, less `lean` for each unit of the cell's cost.
+    lean: i64,
+    offset: i64,
 }
 
 /// Which editions of the tables an [`Aim`] was taken from.
@@ -26,14 +35,27 @@ pub(crate) type Editions = [Option<Identity>; MAX_TABLES];
 
 impl Landmarks {
     /// Aims at some open cells, if any table is ready.
-    pub fn aim(&self, plane: &Plane, goals: &[Cell], slack: Slack) -> Option<Aim> {
+    pub fn aim(
+        &self,
+        plane: &Plane,
+        goals: &[Cell],
+        slack: Slack,
+        heading: Heading,
+    ) -> Option<Aim> {
         let metric = self.metric.as_deref()?;
+        let lean = match heading {
+            Heading::Forward => metric.lean as i64,
+            Heading::Backward => -(metric.lean as i64),
+        };
         let mut aim = Aim {
             low: [UNSET; MAX_TABLES],
             high: [0; MAX_TABLES],
             unit_cost: metric.unit_cost(),
-            lean: metric.lean,
-            cheapest_goal: goals.iter().map(|&goal| plane.cost(goal)).min()?.into(),
+            lean,
+            offset: goals
+                .iter()
+                .map(|&goal| lean * i64::from(plane.cost(goal)))
+                .min()?,
         };
         for &goal in goals {
             for (table, &value) in self.values.row(goal).iter().enumerate() {
@@ -41,12 +63,7 @@ impl Landmarks {
                 aim.high[table] = aim.high[table].max(value);
             }
         }
-        let mut margins = [u16::MAX; MAX_TABLES];
-        for (margin, table) in margins.iter_mut().zip(&self.tables) {
-            if table.edition.is_some() && (table.slack == 0 || slack == Slack::Allowed) {
-                *margin = table.slack;
-            }
-        }
+        let margins = self.margins(slack);
         for (table, &margin) in margins.iter().enumerate() {
             let margin = if aim.high[table] == UNSET {
                 u16::MAX
@@ -57,6 +74,42 @@ impl Landmarks {
             aim.high[table] = aim.high[table].saturating_add(margin);
         }
         (margins != [u16::MAX; MAX_TABLES]).then_some(aim)
+    }
+
+    /// Which way a search between two open cells should expand fewer nodes: towards the end that
+    /// the tightest table's landmark lies beyond. One beyond the other end tells apart none of the
+    /// many cells whose own way to it passes that end.
+    pub fn better_heading(&self, start: Cell, goal: Cell) -> Heading {
+        let (mut beyond_start, mut beyond_goal) = (0, 0);
+        if self.metric.is_some() {
+            let rows = self.values.row(start).iter().zip(self.values.row(goal));
+            for ((&start, &goal), margin) in rows.zip(self.margins(Slack::Allowed)) {
+                beyond_goal = start
+                    .saturating_sub(goal)
+                    .saturating_sub(margin)
+                    .max(beyond_goal);
+                beyond_start = goal
+                    .saturating_sub(start)
+                    .saturating_sub(margin)
+                    .max(beyond_start);
+            }
+        }
+        if beyond_start > beyond_goal {
+            Heading::Backward
+        } else {
+            Heading::Forward
+        }
+    }
+
+    /// How much to take off each table's bounds.
+    fn margins(&self, slack: Slack) -> [u16; MAX_TABLES] {
+        let mut margins = [u16::MAX; MAX_TABLES];
+        for (margin, table) in margins.iter_mut().zip(&self.tables) {
+            if table.edition.is_some() && (table.slack == 0 || slack == Slack::Allowed) {
+                *margin = table.slack;
+            }
+        }
+        margins
     }
 
     /// Reads a cell's values, to bring them into the processor's cache.
@@ -103,7 +156,7 @@ impl Landmarks {
             gap = gap.max(value.saturating_sub(high) | low.saturating_sub(value));
         }
         let distance = (u64::from(gap) * aim.unit_cost) >> 16;
-        (distance + aim.lean * aim.cheapest_goal).saturating_sub(aim.lean * u64::from(cost))
+        distance.saturating_add_signed(aim.offset - aim.lean * i64::from(cost))
     }
 }
 

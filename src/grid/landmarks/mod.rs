@@ -15,7 +15,7 @@ mod upkeep;
 use bevy::prelude::{Reflect, ReflectDefault};
 
 use super::{Cell, Effect, Grid, Identity, Plane};
-pub(crate) use aim::{Aim, Editions, Slack};
+pub(crate) use aim::{Aim, Editions, Heading, Slack};
 use around::Around;
 use build::Build;
 use metric::Metric;

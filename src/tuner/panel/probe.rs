@@ -128,6 +128,12 @@ fn figures(ui: &mut Ui, probe: &Probe, grid: &Grid) {
         swatch(ui, &[color(FOUND)], "path");
         swatch(ui, &[color(CHEAPEST)], "cheapest");
     });
+    if probe.searcher().runs_backward() {
+        note(
+            ui,
+            "It runs from the goal, as that looked quicker: g is to the goal, h from the start.",
+        );
+    }
     if probe.grid().version() != grid.version() {
         note(
             ui,
