@@ -17,7 +17,7 @@ use bevy::{
     winit::WinitPlugin,
 };
 use bevy_ecs_tilemap::prelude::*;
-use bevy_tilepath::{plugin::NavRejected, prelude::*};
+use bevy_tilepath::prelude::*;
 use bevy_tilepath_integrations::first_walk;
 
 pub const FORD: TilemapSize = TilemapSize::new(20, 11);

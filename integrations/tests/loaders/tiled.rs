@@ -50,6 +50,11 @@ fn a_reload_reroutes_the_walker() {
 fn the_grid_follows_a_change_of_map() {
     let mut game = ford();
     let (map, yard) = (game.map, game.world().load_asset("yard.tmx"));
+    // The old tiles stay until the new file is in, and do not fit the new shape.
+    game.run_until(|game| {
+        let assets = game.world().resource::<AssetServer>();
+        assets.is_loaded_with_dependencies(&yard)
+    });
     game.world_mut().entity_mut(map).insert(TiledMap(yard));
     shape(&mut game, YARD);
     game.expect(YARD, ACROSS_THE_YARD);
