@@ -32,13 +32,24 @@ pub fn run(options: &Options) -> Result<()> {
     let mut rng = Rng::with_seed(options.seed);
     let [small, large] = [256, 1024].map(|size| maps::terrain(size, &mut rng));
     table::header(&["Work"], &["Result"]);
-    cache_hit(&small, &mut rng);
-    overhead(&small, &mut rng);
-    idle(&large, &mut rng);
-    load(&large, 64, &mut rng);
-    load(&large, 1024, &mut rng);
+    let parts: [(&str, &dyn Fn(&mut Rng)); _] = [
+        ("cache", &|rng| cache_hit(&small, rng)),
+        ("overhead", &|rng| overhead(&small, rng)),
+        ("idle", &|rng| idle(&large, rng)),
+        ("load/near", &|rng| load(&large, 64, rng)),
+        ("load/far", &|rng| load(&large, 1024, rng)),
+    ];
+    for (name, part) in parts {
+        let mut rng = rng.fork();
+        if options.wants(name) {
+            part(&mut rng);
+        }
+    }
     // Last, because a task pool cannot be taken away again.
-    threads(&small, &mut rng)
+    match options.wants("threads") {
+        true => threads(&small, &mut rng),
+        false => Ok(()),
+    }
 }
 
 fn report(work: &str, result: String) {
