@@ -1,6 +1,6 @@
 //! The one judge of staleness, for cache entries, live paths and searches that outlasted an edit.
 
-use bevy::math::URect;
+use bevy::math::{URect, UVec2};
 
 use super::{
     Ends, Goal, Ground, Guide, Heuristic, Patch, Path, PathError, PathQuery, smooth::lines_hold,
@@ -118,9 +118,17 @@ fn walk(ground: Ground, path: &Path, from: usize, area: URect) -> Verdict {
     let lattice = &ground.plane.lattice;
     let (tiles, running) = (path.tiles(), path.running_costs());
     let mut verdict = Verdict::Sound;
-    for index in from + 1..tiles.len() {
+    let mut index = from + 1;
+    while index < tiles.len() {
         let (here, next) = (tiles[index - 1], tiles[index]);
         if !area.contains(here.into()) && !area.contains(next.into()) {
+            // Without a link it cannot be there sooner than in a straight line.
+            let gap =
+                UVec2::from(next).chebyshev_distance(UVec2::from(next).clamp(area.min, area.max));
+            let soonest = index + (gap / lattice.step_reach()).max(1) as usize;
+            index = path
+                .next_link(index + 1)
+                .map_or(soonest, |link| link.min(soonest));
             continue;
         }
         let cost = (lattice.cell(here).zip(lattice.cell(next))).and_then(|(cell, next_cell)| {
@@ -136,6 +144,7 @@ fn walk(ground: Ground, path: &Path, from: usize, area: URect) -> Verdict {
             }
             Some(_) => {}
         }
+        index += 1;
     }
     match lines_hold(ground, path, from) {
         true => verdict,

@@ -154,8 +154,12 @@ impl Path {
         }
     }
 
-    pub(crate) fn takes_a_link(&self) -> bool {
-        !self.route.links.is_empty()
+    /// The first index from `from` on whose tile is reached by a link.
+    pub(crate) fn next_link(&self, from: usize) -> Option<usize> {
+        let links = &self.route.links;
+        links
+            .get(links.partition_point(|&link| link < from))
+            .copied()
     }
 
     pub(crate) fn restamp(&mut self, version: GridVersion) {

@@ -253,7 +253,7 @@ fn watched(grid: &Grid, goal: &Goal, active: &ActivePath) -> URect {
     let start = UVec2::from(active.tile());
     let has_links = grid.plane.passages.link_count() > 0;
     let (centre, radius) = match goal {
-        _ if active.path.is_partial() || active.path.takes_a_link() => return EVERYWHERE,
+        _ if active.path.is_partial() || active.path.next_link(0).is_some() => return EVERYWHERE,
         Goal::Tile(_) | Goal::Near(_) => {
             let end = UVec2::from(active.path.end());
             // The way to the first link, or on from the last, is at most half of the whole.
