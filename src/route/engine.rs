@@ -7,7 +7,9 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
     CellSet, Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via,
-    graphs::Stepwise, jumps::Jumps, targets::nearness,
+    graphs::{Ruled, Stepwise},
+    jumps::Jumps,
+    targets::nearness,
 };
 use crate::{
     grid::{Cell, Dir, Grid, Heading, Landmarks, Lattice, Plane, STEP},
@@ -178,7 +180,10 @@ impl Engine {
         };
         let ground = plan.ground(plane);
         let progress = match plan.heading {
-            _ if ground.patch.is_some() => self.audit(plan, &ground, &quest, nodes),
+            _ if ground.patch.is_some() => {
+                let is_pruned = plan.method == Method::PrunedSteps;
+                self.audit(plan, &Ruled { ground, is_pruned }, &quest, nodes)
+            }
             Heading::Forward => self.cross::<false>(plan, &quest, nodes),
             Heading::Backward => self.cross::<true>(plan, &quest, nodes),
         };

@@ -106,22 +106,36 @@ impl<const BACKWARD: bool> Graph for Stepwise<'_, BACKWARD> {
     }
 }
 
-impl Graph for Ground<'_> {
+/// Steps and links under a query's own rules.
+pub(super) struct Ruled<'a> {
+    pub ground: Ground<'a>,
+    pub is_pruned: bool,
+}
+
+impl Graph for Ruled<'_> {
     type Node = Cell;
     type Via = Via;
 
     fn expand(&self, from: Reached, out: &mut impl Successors<Cell, Via>) {
-        for dir in self.moves(from.node) {
-            if let Some(cost) = self.step(from.node, dir) {
+        let Self { ground, is_pruned } = *self;
+        let plane = ground.plane;
+        if ground.is_plain_around(from.node) && plane.tile(from.node).surface != Surface::Linked {
+            return Forward { plane, is_pruned }.expand(from, out);
+        }
+        for dir in ground.moves(from.node) {
+            // A hook is slow to ask, and can only make a step dearer.
+            let least = step(plane, from, dir, |near| ground.cost(near).into());
+            if out.wants(least.node, least.cost)
+                && let Some(cost) = ground.step(from.node, dir)
+            {
                 out.offer(Visit {
-                    node: self.plane.lattice.step(from.node, dir),
                     cost: from.cost + cost,
-                    via: Way::Step(dir).into(),
+                    ..least
                 });
             }
         }
-        if self.plane.passages.link_count() > 0 {
-            offer_links(*self, from.node, from.cost, out);
+        if plane.passages.link_count() > 0 {
+            offer_links(ground, from.node, from.cost, out);
         }
     }
 }

@@ -81,6 +81,18 @@ impl<'a> Ground<'a> {
         self.patch.is_none_or(|patch| patch.eased.is_none())
     }
 
+    /// Whether the rules leave every step from `cell` as it is.
+    #[inline(always)]
+    pub fn is_plain_around(self, cell: Cell) -> bool {
+        (self.patch)
+            .is_none_or(|patch| patch.step_cost.0.is_none() && !patch.moves.contains_key(&cell))
+    }
+
+    /// Whether taking diagonals first on even ground loses no cheapest path.
+    pub fn can_prune(self) -> bool {
+        self.plane.steps.can_prune() && self.patch.is_none_or(|patch| patch.step_cost.0.is_none())
+    }
+
     pub fn cheapest(self) -> u8 {
         let eased = self.patch.and_then(|patch| patch.eased);
         self.plane.cheapest().min(eased.unwrap_or(u8::MAX))

@@ -124,8 +124,9 @@ impl Plan {
         let method = match settings.pruning {
             _ if matches!(algorithm, Algorithm::IdaStar { .. }) => Method::Deepening,
             _ if !is_exact => Method::General,
-            _ if patch.is_some() || !plane.steps.can_prune() => Method::Steps,
+            _ if !ground.can_prune() => Method::Steps,
             Pruning::Off => Method::Steps,
+            _ if patch.is_some() => Method::PrunedSteps,
             Pruning::JumpPoints => Method::Jumps,
             Pruning::Auto if jumps_pay() => Method::Jumps,
             Pruning::Auto | Pruning::Neighbours => Method::PrunedSteps,
@@ -178,7 +179,7 @@ impl Plan {
         match self.method {
             Method::Jumps if self.is_all_jumps => 4,
             Method::Jumps => 3,
-            _ if self.patch.is_some() => 3,
+            _ if self.patch.is_some() => 2,
             Method::General | Method::Deepening => 2,
             Method::PrunedSteps | Method::Steps => 1,
         }

@@ -7,7 +7,8 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
     Ending, Ground, InWall, Patch, Path, PathError, Reached, Records, Route, Rules, Via, Way,
-    graphs::Forward, targets::start_cell,
+    graphs::{Forward, Ruled},
+    targets::start_cell,
 };
 use crate::{
     grid::{Cell, Cost, Grid, GridVersion, Lattice, STEP},
@@ -55,9 +56,15 @@ impl MovementRange {
         let mut search = BestFirst::new(Order::CHEAPEST);
         search.limit(budget.0);
         search.seed(start, 0, frontier, &mut store);
-        let is_pruned = plane.steps.can_prune();
+        let is_pruned = ground.can_prune();
         let _ = match patch {
-            Some(_) => search.run(&ground, &Everywhere, frontier, &mut store, u64::MAX),
+            Some(_) => search.run(
+                &Ruled { ground, is_pruned },
+                &Everywhere,
+                frontier,
+                &mut store,
+                u64::MAX,
+            ),
             None => search.run(
                 &Forward { plane, is_pruned },
                 &Everywhere,

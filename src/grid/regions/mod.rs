@@ -117,16 +117,11 @@ impl Regions {
             Diagonals::Always => plane.steps.dirs,
             _ => Dirs::EDGES,
         };
-        // The neighbours stay joined if they form one arc around the cell.
-        let arc_starts = open & !open.turned(1);
-        let one_arc = (open == Dirs::ALL || arc_starts.count() == 1)
-            && !plane.passages.is_linked(cell)
-            && !plane.has_thin_walls_near(cell);
         let pos = UVec2::from(lattice.pos(cell)) % SIDE;
         let margin = lattice.step_reach();
         let inland = margin <= pos.min_element() && pos.max_element() + margin < SIDE;
         match (open & joining).next() {
-            Some(dir) if one_arc && inland => {
+            Some(dir) if inland && has_way_round(plane, cell, open) => {
                 self.pieces[cell.index()] = match plane.is_open(cell) {
                     true => self.pieces[lattice.step(cell, dir).index()],
                     false => Piece::WALL,
@@ -283,6 +278,14 @@ impl Regions {
         });
         sorted_set(crossings)
     }
+}
+
+/// Whether the `open` neighbours of `cell` form one arc, and so are joined with or without it.
+fn has_way_round(plane: &Plane, cell: Cell, open: Dirs) -> bool {
+    let arc_starts = open & !open.turned(1);
+    (open == Dirs::ALL || arc_starts.count() == 1)
+        && !plane.passages.is_linked(cell)
+        && !plane.has_thin_walls_near(cell)
 }
 
 /// The links between open cells, as steps between those cells' nodes.

@@ -1,23 +1,28 @@
 //! What would be cut off if some walls were built.
 
+use std::borrow::Cow;
+
 use bevy::platform::collections::HashMap;
 use smallvec::smallvec;
 
-use super::{Joined, Piece, Regions, SIDE, Way, links, sorted_set};
+use super::{Joined, Piece, Regions, SIDE, Way, has_way_round, links, sorted_set};
 use crate::grid::{Cell, Dirs, Plane, Surface};
 
 /// Regions on a grid with some walls added.
 pub(crate) struct Supposed<'a> {
     regions: &'a Regions,
+    walls: Vec<Cell>,
+    /// The chunks in which the walls may part something.
     touched: Vec<usize>,
     nodes: HashMap<Cell, u32>,
-    joined: Joined,
+    joined: Cow<'a, Joined>,
 }
 
 impl Supposed<'_> {
     fn node(&self, cell: Cell) -> Option<u32> {
         match self.regions.pieces[cell.index()] {
             Piece::WALL => None,
+            _ if self.walls.binary_search(&cell).is_ok() => None,
             piece if self.touched.binary_search(&piece.chunk()).is_ok() => {
                 self.nodes.get(&cell).copied()
             }
@@ -38,6 +43,26 @@ impl Regions {
         let lattice = &plane.lattice;
         let walls = sorted_set(walls.to_vec());
         let is_open = |cell: Cell| plane.is_open(cell) && walls.binary_search(&cell).is_err();
+        let mut supposed = Supposed {
+            regions: self,
+            walls: walls.clone(),
+            touched: Vec::new(),
+            nodes: HashMap::new(),
+            joined: Cow::Borrowed(&self.joined),
+        };
+        // Most walls, built one after another, each leave a way round them.
+        let parts_nothing = |(built, &wall): (usize, &Cell)| {
+            let is_open =
+                |cell| plane.is_open(cell) && walls[..built].binary_search(&cell).is_err();
+            has_way_round(
+                plane,
+                wall,
+                Dirs::matching(|dir| is_open(lattice.step(wall, dir))),
+            )
+        };
+        if walls.iter().enumerate().all(parts_nothing) {
+            return supposed;
+        }
         let touched = walls
             .iter()
             .flat_map(|&wall| self.chunks_touched(lattice, wall));
@@ -46,12 +71,8 @@ impl Regions {
         // Each open cell of a touched chunk stands as a piece of its own.
         let cells = touched.iter().flat_map(|&c| self.cells(lattice, c, SIDE));
         let first = self.joined.node_count();
-        let mut supposed = Supposed {
-            regions: self,
-            nodes: cells.filter(|&cell| is_open(cell)).zip(first..).collect(),
-            touched: touched.clone(),
-            joined: Joined::default(),
-        };
+        supposed.nodes = cells.filter(|&cell| is_open(cell)).zip(first..).collect();
+        supposed.touched = touched.clone();
         let mut steps: Vec<_> = (self.chunks.iter().flat_map(|chunk| &chunk.crossings))
             .filter(|&&(from, to, _)| untouched(from) && untouched(to))
             .map(|&(from, to, way)| (self.node(from), self.node(to), way))
@@ -76,7 +97,8 @@ impl Regions {
                 }));
             }
         }
-        supposed.joined = Joined::new(first + supposed.nodes.len() as u32, steps.into_iter());
+        let count = first + supposed.nodes.len() as u32;
+        supposed.joined = Cow::Owned(Joined::new(count, steps.into_iter()));
         supposed
     }
 }
