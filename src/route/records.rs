@@ -131,12 +131,9 @@ impl Records {
         self.get_since(cell, (self.stamp - STAMP).max(1))
     }
 
-    /// Makes a cell unseen but keeps its way readable. Returns whether it had one.
-    pub fn withdraw(&mut self, cell: Cell) -> bool {
-        let record = &mut self.records[cell.index() + self.shift];
-        let is_live = *record >= self.stamp;
-        *record -= if is_live { STAMP } else { 0 };
-        is_live
+    /// Makes a cell that has a way unseen, but keeps the way readable.
+    pub fn withdraw(&mut self, cell: Cell) {
+        self.records[cell.index() + self.shift] -= STAMP;
     }
 
     pub fn drop_withdrawn(&mut self, cells: impl Iterator<Item = Cell>) {

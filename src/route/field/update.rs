@@ -1,7 +1,7 @@
 //! Bringing a field up to date: withdraw the cells whose way got dearer, let them and the cells
 //! around each edit take the best way on offer, and spread from those.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use bevy::platform::collections::HashMap;
 
@@ -32,8 +32,8 @@ struct Job {
     plane: Arc<Plane>,
     moment: Moment,
     is_from_nothing: bool,
-    /// Cells whose way is lost, along with every way through them.
-    broken: Vec<Cell>,
+    /// Cells whose way is lost.
+    broken: VecDeque<Cell>,
     /// Cells that may have a better way than their record, and how many have been looked at.
     unsure: Vec<Cell>,
     looked_at: usize,
@@ -49,7 +49,7 @@ impl FlowField {
             plane: grid.plane.clone(),
             moment: grid.history.moment(),
             is_from_nothing: changes.is_none(),
-            broken: Vec::new(),
+            broken: VecDeque::new(),
             unsure: Vec::new(),
             looked_at: 0,
             search: BestFirst::new(Order::CHEAPEST),
@@ -111,10 +111,17 @@ impl FlowField {
         };
         let plane = &*job.plane;
         while *nodes > 0
-            && let Some(cell) = job.broken.pop()
+            && let Some(cell) = job.broken.pop_front()
         {
             *nodes -= 1;
-            if self.records.withdraw(cell) {
+            let Some(lost) = self.records.get(cell) else {
+                continue;
+            };
+            // A way as cheap spares every cell beyond. If that is lost too, the cell comes up again.
+            if let Some(other) = self.best_way(plane, cell).filter(|it| it.cost == lost.cost) {
+                self.records.open(other);
+            } else {
+                self.records.withdraw(cell);
                 job.unsure.push(cell);
                 job.broken.extend(self.followers(plane, cell));
             }
