@@ -48,6 +48,7 @@ pub(crate) struct Regions {
     chunks_across: UVec2,
     joined: Joined,
     dirty: Vec<usize>,
+    had_links: bool,
 }
 
 impl Regions {
@@ -60,6 +61,7 @@ impl Regions {
             chunks_across,
             joined: Joined::default(),
             dirty: (0..count).collect(),
+            had_links: false,
         };
         regions.settle(plane);
         regions
@@ -188,8 +190,13 @@ impl Regions {
         }
         let mut chunks = sorted_set(core::mem::take(&mut self.dirty));
         let mut stack = Vec::new();
+        // Links are not among the crossings, so nothing shows whether their pieces changed.
+        let has_links = plane.passages.link_count() > 0;
+        let mut has_changed = core::mem::replace(&mut self.had_links, has_links) || has_links;
         for &chunk in &chunks {
+            let before = self.chunks[chunk].piece_count;
             self.flood(plane, chunk, &mut stack);
+            has_changed |= self.chunks[chunk].piece_count != before;
         }
         let around =
             |place: UVec2| self.chunks_between(place.saturating_sub(UVec2::ONE), place + 1);
@@ -201,8 +208,18 @@ impl Regions {
                 were + self.chunks[chunk].crossings.len(),
                 are + crossings.len(),
             );
+            has_changed |= self.chunks[chunk].crossings != crossings;
             self.chunks[chunk].crossings = crossings;
         }
+        let nodes = self.joined.node_count();
+        if has_changed {
+            self.merge(plane);
+        }
+        self.joined.node_count() > nodes || are < were
+    }
+
+    /// Joins all the map's pieces into regions.
+    fn merge(&mut self, plane: &Plane) {
         let mut nodes = 0;
         for chunk in &mut self.chunks {
             chunk.first = nodes;
@@ -215,8 +232,7 @@ impl Regions {
                 .is_open(cell)
                 .then(|| self.node(self.pieces[cell.index()]))
         };
-        let joined = Joined::new(nodes, steps.chain(links(plane, node)));
-        nodes > core::mem::replace(&mut self.joined, joined).node_count() || are < were
+        self.joined = Joined::new(nodes, steps.chain(links(plane, node)));
     }
 
     fn flood(&mut self, plane: &Plane, chunk: usize, stack: &mut Vec<Cell>) {
