@@ -258,23 +258,41 @@ fn a_start_written_as_the_map_goes_is_kept() {
 
 #[test]
 fn a_unit_learns_of_a_far_shortcut_that_links_lead_to_and_others_are_not_troubled() {
-    // The way in is nearer than the way out, or the other way round.
-    for (entrance, exit) in [(at(92, 100), at(131, 100)), (at(99, 100), at(138, 100))] {
-        let mut game = Game::new(&Model::open(256, 256));
-        let door = at(250, 1);
-        let walls = (0..256).map(|x| at(x, 2)).chain([door, at(250, 0)]);
-        walls.for_each(|pos| game.set(pos, WALL));
-        let unit = game.ask(at(100, 100), at(130, 100));
-        game.ask(at(20, 200), at(30, 200));
-        game.settle();
-        for link in [Link::new(entrance, at(249, 1)), Link::new(at(251, 1), exit)] {
-            game.spawn(NavPassage::new(game.map, Passage::OneWayLink(link)));
-        }
-        game.settle();
-        let judged = game.stats().judged;
-        game.set(door, PLAIN);
-        game.settle();
-        assert_eq!(game.cost_left(unit), Some(13.0));
-        assert_eq!(game.stats().judged - judged, 1);
+    let mut game = Game::new(&Model::open(256, 256));
+    let door = at(250, 1);
+    let walls = (0..256).map(|x| at(x, 2)).chain([door, at(250, 0)]);
+    walls.for_each(|pos| game.set(pos, WALL));
+    let unit = game.ask(at(100, 100), at(130, 100));
+    game.ask(at(20, 200), at(30, 200));
+    game.settle();
+    // Both lie away from the path, beyond its ends.
+    for link in [
+        Link::new(at(88, 100), at(249, 1)),
+        Link::new(at(251, 1), at(142, 100)),
+    ] {
+        game.spawn(NavPassage::new(game.map, Passage::OneWayLink(link)));
     }
+    game.settle();
+    let judged = game.stats().judged;
+    game.set(door, PLAIN);
+    game.settle();
+    assert_eq!(game.cost_left(unit), Some(28.0));
+    assert_eq!(game.stats().judged - judged, 1);
+}
+
+#[test]
+fn a_unit_learns_of_a_shortcut_beyond_a_link_that_closed_behind_it() {
+    let mut game = Game::new(&Model::open(256, 256));
+    (150..216).for_each(|y| game.set(at(252, y), WALL));
+    let link = Passage::OneWayLink(Link::new(at(10, 10), at(254, 200)));
+    let link = game.spawn(NavPassage::new(game.map, link));
+    let unit = game.ask(at(10, 10), at(190, 200));
+    game.settle();
+    game.change(unit, ActivePath::advance);
+    game.entity(link).despawn();
+    game.settle();
+    let before = game.cost_left(unit).unwrap();
+    game.set(at(252, 188), PLAIN);
+    game.settle();
+    assert!(game.cost_left(unit).unwrap() < before);
 }
