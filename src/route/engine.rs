@@ -9,6 +9,7 @@ use super::{
     CellSet, Goal, Guide, Label, Method, PathError, PathResult, Plan, Reached, Records, Trail, Via,
     graphs::{Ruled, Stepwise},
     jumps::Jumps,
+    plan::least_estimate,
     targets::nearness,
 };
 use crate::{
@@ -56,11 +57,11 @@ impl Engine {
         self.lattice = plane.lattice;
         self.violations = self.counts_violations.then_some(0);
         // A wall that a flood is to get near is never reached, even by a unit standing in it.
-        let is_open = plan.ground(plane).is_open(plan.ends.targets[0]);
-        let goals = if is_open { &plan.ends.targets[..] } else { &[] };
+        let is_open = plan.ground(plane).is_open(plan.targets[0]);
+        let goals = if is_open { &plan.targets[..] } else { &[] };
         self.goals.assign(goals, plane.lattice.len());
-        let start = Reached::start(plan.ends.start, 0);
-        let estimate = plan.estimate;
+        let (first, estimate) = plan.origins[0];
+        let start = Reached::start(first, 0);
         if plan.method == Method::Deepening {
             self.deepening = Some(Deepening::new(plan.order, start, estimate));
             return;
@@ -79,9 +80,12 @@ impl Engine {
             // With no estimate, keys a whole step apart cannot improve one another.
             let step = STEP * u64::from(plan.ground(plane).cheapest());
             let width = if plan.is_blind { step } else { step / 12 };
-            self.buckets.reset(width, plan.order.key(0, estimate));
-            self.search
-                .seed(start, estimate, &mut self.buckets, &mut self.records);
+            let least = plan.order.key(0, least_estimate(&plan.origins));
+            self.buckets.reset(width, least);
+            for &(cell, estimate) in &plan.origins {
+                let start = Reached::start(cell, 0);
+                (self.search).seed(start, estimate, &mut self.buckets, &mut self.records);
+            }
         }
     }
 
@@ -278,7 +282,7 @@ impl Engine {
         match &self.deepening {
             Some(deepening) if plan.method == Method::Deepening => {
                 self.trail
-                    .follow(plan.ends.start, deepening.path().iter().copied());
+                    .follow(plan.origins[0].0, deepening.path().iter().copied());
             }
             _ => self.trail.trace_back(&plane.lattice, end, &self.records),
         }

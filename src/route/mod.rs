@@ -11,6 +11,7 @@ mod goal;
 mod graphs;
 mod ground;
 mod guide;
+mod heading;
 mod judge;
 mod jumps;
 mod legs;

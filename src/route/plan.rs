@@ -1,16 +1,23 @@
 //! Choosing how to answer a query.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{
     Ends, Goal, Ground, Guide, Heuristic, Patch, PathError, PathQuery, Pruning, SearchSettings,
-    Smoothing, targets::MANY_GOALS,
+    Smoothing,
+    heading::quicker_heading,
+    targets::{Cells, MANY_GOALS},
 };
 use crate::{
-    grid::{Grid, GridVersion, Heading, Plane, STEP, Slack},
+    grid::{Cell, Grid, GridVersion, Heading, Plane, STEP, Slack},
     search::{Algorithm, Guarantee, Order, Revisit},
 };
 
 /// Trips estimated at fewer steps than this are quicker tile by tile.
 const SHORT_TRIP: u64 = 24;
+/// From this share of rough tiles up, there is too little to jump over.
+const MOSTLY_ROUGH: f32 = 0.75;
+const HARDLY_ROUGH: f32 = 0.02;
 /// Which successors and frontier a search uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
@@ -25,18 +32,39 @@ pub(super) enum Method {
     Deepening,
 }
 
+impl Method {
+    fn new(settings: &SearchSettings, is_exact: bool, ground: Ground, jumps_pay: bool) -> Self {
+        match settings.pruning {
+            _ if matches!(settings.algorithm, Algorithm::IdaStar { .. }) => Self::Deepening,
+            _ if !is_exact => Self::General,
+            _ if !ground.can_prune() => Self::Steps,
+            Pruning::Off => Self::Steps,
+            _ if ground.patch.is_some() => Self::PrunedSteps,
+            Pruning::JumpPoints => Self::Jumps,
+            Pruning::Auto if jumps_pay => Self::Jumps,
+            Pruning::Auto | Pruning::Neighbours => Self::PrunedSteps,
+        }
+    }
+}
+
+/// Cells, each with its estimate.
+type Origins = SmallVec<[(Cell, u64); 1]>;
+
+pub(super) fn least_estimate(origins: &Origins) -> u64 {
+    origins.iter().map(|origin| origin.1).min().unwrap_or(0)
+}
+
 /// Everything decided before a search begins.
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
-    /// The search's, which are the other way round from the path's if it runs backward.
-    pub ends: Ends,
+    /// Where the search starts: at the path's goals if it runs backward.
+    pub origins: Origins,
+    pub targets: Cells,
     pub heading: Heading,
     pub goal: Goal,
     pub smoothing: Smoothing,
     pub patch: Option<Box<Patch>>,
     pub guide: Guide,
-    /// The guide's, at the start.
-    pub estimate: u64,
     pub method: Method,
     pub algorithm: Algorithm,
     /// Whether the estimate is zero wherever the search will go.
@@ -57,7 +85,7 @@ impl Plan {
         let plane = &*grid.plane;
         let patch = Patch::new(plane, &query.rules);
         let ground = Ground::new(plane, &patch);
-        let mut ends = Ends::new(grid, ground, query)?;
+        let ends = Ends::new(grid, ground, query)?;
         let default = SearchSettings::default();
         let settings = query.settings.as_ref().unwrap_or(&default);
         let (algorithm, guarantee) = (settings.algorithm, settings.guarantee_for(plane.steps));
@@ -68,27 +96,27 @@ impl Plan {
             &Heuristic::Zero
         };
 
-        let may_turn = (algorithm, heuristic) == (Algorithm::AStar, &Heuristic::Auto)
-            && is_exact
-            && patch.is_none()
-            && plane.is_open(ends.start);
-        let is_far = |goal| {
-            let delta = plane.lattice.coords(goal) - plane.lattice.coords(ends.start);
-            u64::from(plane.steps.count(delta.x, delta.y)) >= SHORT_TRIP
+        let may_turn = (algorithm, heuristic) == (Algorithm::AStar, &Heuristic::Auto);
+        let heading = match may_turn && is_exact && patch.is_none() {
+            true => quicker_heading(grid, &ends),
+            false => Heading::Forward,
         };
-        let heading = match ends.targets[..] {
-            [goal] if may_turn && is_far(goal) => grid.landmarks.better_heading(ends.start, goal),
-            _ => Heading::Forward,
+        let (origins, targets) = match heading {
+            Heading::Forward => (smallvec![ends.start], ends.targets),
+            Heading::Backward => (ends.targets, smallvec![ends.start]),
         };
-        if heading == Heading::Backward {
-            core::mem::swap(&mut ends.start, &mut ends.targets[0]);
-        }
 
-        let mut guide = Guide::new(ground, heuristic, &ends.targets, heading);
-        let estimate = |guide: &Guide| guide.estimate(plane, &grid.landmarks, ends.start);
+        let mut guide = Guide::new(ground, heuristic, &targets, heading);
+        let mut origins: Origins = origins.iter().map(|&cell| (cell, 0)).collect();
+        let mut estimate = |guide: &Guide| {
+            for (cell, estimate) in &mut origins {
+                *estimate = guide.estimate(plane, &grid.landmarks, *cell);
+            }
+            least_estimate(&origins)
+        };
         let across = estimate(&guide);
         // With many goals all around, no heuristic bounds anything.
-        let is_surrounded = ends.targets.len() > MANY_GOALS && across == 0;
+        let is_surrounded = targets.len() > MANY_GOALS && across == 0;
         let is_blind = !algorithm.is_informed() || (*heuristic == Heuristic::Auto && is_surrounded);
         if !is_blind && settings.reads_landmarks() {
             let slack = if is_exact {
@@ -96,7 +124,7 @@ impl Plan {
             } else {
                 Slack::Refused
             };
-            guide.aim(ground, &grid.landmarks, &ends.targets, slack);
+            guide.aim(ground, &grid.landmarks, &targets, slack);
         }
 
         let bound = if guide.has_landmarks() {
@@ -115,22 +143,10 @@ impl Plan {
             // With a consistent heuristic the bound holds without reopening.
             order.revisit = Revisit::WhileOpen;
         }
-        let jumps_pay = || {
-            let goals = guide.bounds();
-            rough_share(plane) < 0.75
-                && !is_short
-                && (goals.max - goals.min).truncate().max_element() <= 32
-        };
-        let method = match settings.pruning {
-            _ if matches!(algorithm, Algorithm::IdaStar { .. }) => Method::Deepening,
-            _ if !is_exact => Method::General,
-            _ if !ground.can_prune() => Method::Steps,
-            Pruning::Off => Method::Steps,
-            _ if patch.is_some() => Method::PrunedSteps,
-            Pruning::JumpPoints => Method::Jumps,
-            Pruning::Auto if jumps_pay() => Method::Jumps,
-            Pruning::Auto | Pruning::Neighbours => Method::PrunedSteps,
-        };
+        let goals = guide.bounds();
+        let is_one_place = (goals.max - goals.min).truncate().max_element() <= 32;
+        let jumps_pay = is_one_place && !is_short && rough_share(plane) < MOSTLY_ROUGH;
+        let method = Method::new(settings, is_exact, ground, jumps_pay);
         Ok(Self {
             goal: query.goal.clone(),
             smoothing: query.smoothing,
@@ -139,17 +155,18 @@ impl Plan {
             max_nodes: algorithm
                 .node_limit()
                 .min(query.max_nodes.unwrap_or(u64::MAX)),
-            ends,
+            is_local: algorithm.is_informed()
+                && origins.len() == 1
+                && across < 2 * SHORT_TRIP * STEP * u64::from(plane.cheapest()),
+            origins,
+            targets,
             heading,
             patch,
             guide,
-            estimate: bound,
             method,
             algorithm,
             is_blind,
-            is_all_jumps: method == Method::Jumps && rough_share(plane) < 0.02,
-            is_local: algorithm.is_informed()
-                && across < 2 * SHORT_TRIP * STEP * u64::from(plane.cheapest()),
+            is_all_jumps: method == Method::Jumps && rough_share(plane) < HARDLY_ROUGH,
             order,
             guarantee,
         })

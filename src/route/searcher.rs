@@ -197,7 +197,7 @@ impl Searcher {
         // Tables may have been dropped or rebuilt since.
         match &self.progress {
             Progress::Paused(_, editions) => guide.narrow(&grid.landmarks, editions),
-            _ => guide.aim_again(grid, &plan.ends.targets),
+            _ => guide.aim_again(grid, &plan.targets),
         }
         let cell = grid.plane.lattice.cell(pos)?;
         Some(Cost(guide.estimate(&grid.plane, &grid.landmarks, cell)))
@@ -208,7 +208,7 @@ impl Searcher {
         let goals = self
             .plan
             .as_ref()
-            .map_or(0, |plan| plan.ends.targets.len() as u64);
+            .map_or(0, |plan| (plan.origins.len() + plan.targets.len()) as u64);
         self.counters().expanded * self.node_work() + goals / 8
     }
 
