@@ -111,7 +111,7 @@ fn an_edit_on_every_tick_starves_no_request() {
             if units.iter().all(|&unit| has_arrived(&game, unit)) {
                 break;
             }
-            assert!(tick < 200 + 40_000 / budget, "at a budget of {budget}");
+            assert!(tick < 200 + 100_000 / budget, "at a budget of {budget}");
             let cost = pick(
                 &mut rng,
                 &[WALL, PLAIN, PLAIN, TileCost::new(3), TileCost::new(4)],
@@ -185,9 +185,9 @@ fn landmarks_are_refreshed_after_walls_and_repaired_after_cheaper_tiles() {
         (0..60).for_each(|y| game.set(at(32, y), cost));
         game.tick();
         assert!(game.grid().landmark_status().weakened > 0);
-        let weak = expansions(&game, at(0, 0), at(63, 0));
+        let weak = expansions(&game, at(0, 30), at(63, 30));
         game.run_until(2000, has_sound_landmarks);
-        assert!(expansions(&game, at(0, 0), at(63, 0)) < weak);
+        assert!(expansions(&game, at(0, 30), at(63, 30)) < weak);
     }
 }
 

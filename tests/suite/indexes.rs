@@ -17,9 +17,17 @@ fn edit(rng: &mut Rng, tiles: &[TilePos], most_links: usize, model: &mut Model, 
     grid.edit([edit]).unwrap();
 }
 
-/// A small maze, in which one opened tile is often a great shortcut.
+/// A small maze, in which one opened tile is often a great shortcut. Some have a cost of their own
+/// on every tile, which landmarks measure in another way.
 fn maze(seed: u64, rng: &mut Rng) -> (Model, Grid) {
-    let tile = |_| if rng.f32() < 0.3 { WALL } else { PLAIN };
+    let dearest = pick(rng, &[1, 1, 9]);
+    let tile = |_| {
+        if rng.f32() < 0.3 {
+            WALL
+        } else {
+            TileCost::new(rng.u8(1..=dearest))
+        }
+    };
     let model = Model::from_fn(TilemapSize::new(9, 9), topology(seed), tile);
     let mut grid = model.to_grid();
     grid.set_landmark_settings(LandmarkSettings {
@@ -38,7 +46,8 @@ fn guided(from: TilePos, to: TilePos) -> PathQuery {
 
 #[test]
 fn searching_from_the_better_end_saves_work() {
-    let (mut grid, mut rng) = (Model::rough(96).to_grid(), random::Rng::with_seed(3));
+    let mut grid = Model::rough(96).with(Movement::FOUR_WAY).to_grid();
+    let mut rng = Rng::with_seed(3);
     grid.set_landmark_settings(LandmarkSettings::default().with_count(4));
     grid.finish_landmarks();
     let trips = [(); 60].map(|()| (at(0, rng.u32(..96)), at(rng.u32(..96), 95)));

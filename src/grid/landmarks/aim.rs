@@ -1,6 +1,6 @@
 //! Reading lower bounds from the tables.
 
-use super::{Landmarks, MAX_TABLES, UNSET, Values};
+use super::{Landmarks, MAX_TABLES, UNSET, Values, metric::Sense};
 use crate::grid::{Cell, Identity, Plane};
 
 /// Whether to use tables that await repair. Their bounds are true but not consistent.
@@ -73,6 +73,11 @@ impl Landmarks {
             aim.low[table] = aim.low[table].saturating_sub(margin);
             aim.high[table] = aim.high[table].saturating_add(margin);
         }
+        match (metric.sense, heading) {
+            (Sense::BothWays, _) => {}
+            (Sense::ToTheLandmark, Heading::Forward) => aim.low = [0; MAX_TABLES],
+            (Sense::ToTheLandmark, Heading::Backward) => aim.high = [u16::MAX; MAX_TABLES],
+        }
         (margins != [u16::MAX; MAX_TABLES]).then_some(aim)
     }
 
@@ -81,7 +86,7 @@ impl Landmarks {
     /// many cells whose own way to it passes that end.
     pub fn better_heading(&self, start: Cell, goal: Cell) -> Heading {
         let (mut beyond_start, mut beyond_goal) = (0, 0);
-        if self.metric.is_some() {
+        if (self.metric.as_ref()).is_some_and(|metric| metric.sense == Sense::BothWays) {
             let rows = self.values.row(start).iter().zip(self.values.row(goal));
             for ((&start, &goal), margin) in rows.zip(self.margins(Slack::Allowed)) {
                 beyond_goal = start

@@ -42,7 +42,7 @@ enum Stage {
 #[derive(Clone, Copy, Debug)]
 struct Site {
     cell: Cell,
-    remoteness: u16,
+    remoteness: u128,
     region_size: u32,
 }
 
@@ -88,10 +88,7 @@ impl Build {
                 let Some(region) = regions.of(cell) else {
                     continue;
                 };
-                let row = values.row(cell);
-                let remoteness = (0..MAX_TABLES)
-                    .map(|i| row[i] | ignored[i])
-                    .fold(UNSET, u16::min);
+                let remoteness = remoteness(values.row(cell), &ignored);
                 let here = Site {
                     cell,
                     remoteness,
@@ -132,6 +129,17 @@ impl Build {
         }
         *next == plane.lattice.len()
     }
+}
+
+/// How far a cell is from the nearest landmark that is not `ignored`. That is weighted by how far
+/// it is from them all, as a landmark on the map's rim lies beyond more trips than one inland.
+fn remoteness(row: &[u16; MAX_TABLES], ignored: &[u16; MAX_TABLES]) -> u128 {
+    let values = || row.iter().zip(ignored);
+    let nearest = values()
+        .map(|(value, mask)| value | mask)
+        .fold(UNSET, u16::min);
+    let sum: u32 = values().map(|(value, mask)| u32::from(value & !mask)).sum();
+    u128::from(nearest) * u128::from(sum).pow(4)
 }
 
 /// As many cells from `next` on as `nodes` pays for, at so many a node.

@@ -4,11 +4,45 @@
 //! times the rise in tile cost from each step changes a path's total by an amount that depends only
 //! on its ends, and makes the two directions nearly equal. The tables hold distances under the
 //! lesser of the two, so one table bounds trips both ways.
+//!
+//! With diagonals that loses a little at each change of cost. Where nearly every step is one, the
+//! tables hold the true cost to the landmark instead, and bound only trips towards it.
 
-use crate::grid::{Cell, Dirs, Plane, STEP, Surface};
+use crate::grid::{Cell, Dir, Dirs, Plane, STEP, Surface};
+
+/// Which trips a table bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sense {
+    BothWays,
+    ToTheLandmark,
+}
+
+impl Sense {
+    /// Decided by a sample of the map's steps.
+    fn suiting(plane: &Plane) -> Self {
+        let cells = (0..plane.lattice.len()).step_by((plane.lattice.len() / 2048) | 1);
+        let (mut steps, mut steep) = (0, 0);
+        for cell in cells
+            .map(|index| Cell(index as u32))
+            .filter(|&cell| plane.is_open(cell))
+        {
+            let cost = |dir: Dir| u32::from(plane.cost(plane.lattice.step(cell, dir)));
+            let here = u32::from(plane.cost(cell));
+            for near in plane.tile(cell).moves.map(cost) {
+                steps += 1;
+                steep += u32::from(4 * here.abs_diff(near) >= here.min(near));
+            }
+        }
+        match plane.steps.diagonal > STEP && 3 * steep > 2 * steps {
+            true => Self::ToTheLandmark,
+            false => Self::BothWays,
+        }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Metric {
+    pub sense: Sense,
     pub lean: u64,
     /// The table holds `units` for each `per` of true cost.
     units: u64,
@@ -23,7 +57,11 @@ impl Metric {
     /// The finest metric in which a distance of `longest` fits a table.
     pub fn new(plane: &Plane, longest: u64) -> Self {
         let lengths = [STEP, plane.steps.diagonal];
-        let lean = (lengths[0] + lengths[1]) / 4;
+        let sense = Sense::suiting(plane);
+        let lean = match sense {
+            Sense::BothWays => (lengths[0] + lengths[1]) / 4,
+            Sense::ToTheLandmark => 0,
+        };
         let per = STEP * u64::from(plane.cheapest());
         let most = (u64::from(super::FAR) * per / longest.max(1)).clamp(1, STEP);
         // Some scales round a diagonal down far less than their neighbours do.
@@ -38,6 +76,7 @@ impl Metric {
             core::array::from_fn(|n| (each * n as u64 * units / per).min(u16::MAX.into()) as u16)
         };
         Self {
+            sense,
             lean,
             units,
             per,
@@ -47,7 +86,7 @@ impl Metric {
     }
 
     pub fn same_scale(&self, other: &Self) -> bool {
-        (self.units, self.per) == (other.units, other.per)
+        (self.sense, self.units, self.per) == (other.sense, other.units, other.per)
     }
 
     /// True cost for each table unit, in 65,536ths, rounded down.
@@ -60,11 +99,20 @@ impl Metric {
         self.units
     }
 
+    /// The most that a cell's value may be above a neighbour's, given their tiles' costs.
     #[inline(always)]
-    pub fn weight(&self, diagonal: bool, a: u8, b: u8) -> u64 {
-        let kind = usize::from(diagonal);
-        u64::from(self.base[kind][usize::from(a.min(b))])
-            + u64::from(self.rise[kind][usize::from(a.abs_diff(b))])
+    pub fn weight(&self, diagonal: bool, lower: u8, higher: u8) -> u64 {
+        let (base, rise) = (
+            &self.base[usize::from(diagonal)],
+            &self.rise[usize::from(diagonal)],
+        );
+        match self.sense {
+            Sense::BothWays => {
+                u64::from(base[usize::from(lower.min(higher))])
+                    + u64::from(rise[usize::from(lower.abs_diff(higher))])
+            }
+            Sense::ToTheLandmark => base[usize::from(lower)].into(),
+        }
     }
 
     /// The directions in which a step is allowed to or from an open cell.
@@ -73,18 +121,16 @@ impl Metric {
         plane.tile(cell).moves | plane.entries(cell)
     }
 
-    /// Visits each open cell that a link joins to an open `cell`, with the link's weight.
+    /// Visits each open cell that a link joins to an open `cell`, with the weight of its toll.
     #[inline(always)]
     pub fn each_link(&self, plane: &Plane, cell: Cell, mut visit: impl FnMut(Cell, u64)) {
-        let tile = plane.tile(cell);
-        if tile.surface == Surface::Linked {
+        if plane.tile(cell).surface == Surface::Linked {
             let links = plane
                 .passages
                 .links_from(cell)
                 .chain(plane.passages.links_to(cell));
             for (far, toll) in links.filter(|&(far, _)| plane.is_open(far)) {
-                let toll = u64::from(self.base[0][usize::from(toll)]);
-                visit(far, self.weight(false, tile.cost, plane.cost(far)) + toll);
+                visit(far, self.base[0][usize::from(toll)].into());
             }
         }
     }

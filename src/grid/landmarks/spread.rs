@@ -95,7 +95,8 @@ impl Graph for Undirected<'_> {
             let weight = |dir: Dir| metric.weight(dir.is_diagonal(), here, plane.cost(near(dir)));
             offer_wanted(joins, |dir| visit(near(dir), from.cost + weight(dir)), out);
         }
-        metric.each_link(plane, from.node, |far, weight| {
+        metric.each_link(plane, from.node, |far, toll| {
+            let weight = metric.weight(false, here, plane.cost(far)) + toll;
             out.offer(visit(far, from.cost + weight));
         });
     }
