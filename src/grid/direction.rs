@@ -4,6 +4,7 @@ use core::ops::{BitAnd, BitOr, Not};
 
 use bevy::math::IVec2;
 
+use super::Diagonals;
 use crate::search::{Successors, Visit};
 
 /// A direction, numbered anticlockwise from +a. Odd ones are diagonal.
@@ -103,42 +104,57 @@ impl Dirs {
     }
 
     #[inline(always)]
-    pub fn only_if(self, is_kept: bool) -> Self {
-        Self(self.0 * u8::from(is_kept))
+    pub const fn only_if(self, is_kept: bool) -> Self {
+        Self(self.0 * is_kept as u8)
     }
 
     /// Of these moves, the ones that a unit arriving in direction `dir` on even ground has to try.
     /// Each of the others has a way round the cell that costs no more and takes its diagonal first.
     #[inline(always)]
-    pub fn after(self, dir: Dir) -> Self {
-        static KEPT: [[u8; 256]; 8] = {
-            let mut kept = [[0; 256]; 8];
+    pub fn after(self, dir: Dir, corners: Diagonals) -> Self {
+        static KEPT: [[[u8; 256]; 8]; 2] = {
+            let mut kept = [[[0; 256]; 8]; 2];
             let mut entry = 0;
             while entry < 8 * 256 {
                 let (dir, moves) = (Dir(entry as u8 % 8), Dirs((entry / 8) as u8));
-                kept[dir.index()][moves.0 as usize] = moves.0 & moves.needed_after(dir);
+                kept[0][dir.index()][moves.0 as usize] = moves.0 & moves.needed_round_corners(dir);
+                kept[1][dir.index()][moves.0 as usize] = moves.0 & moves.needed_across_corners(dir);
                 entry += 1;
             }
             kept
         };
-        Self(KEPT[dir.index()][self.0 as usize])
+        let cuts = matches!(corners, Diagonals::OneSideOpen | Diagonals::Always);
+        Self(KEPT[usize::from(cuts)][dir.index()][self.0 as usize])
     }
 
-    const fn needed_after(self, dir: Dir) -> u8 {
-        // Bits as seen with `dir` as direction 0.
-        let mut needed = 1_u8;
-        if dir.is_diagonal() {
-            needed |= 0b1000_0010;
-        } else {
-            // A wall beside the cell just left blocks the way round on that side.
-            if !self.has(dir.turned(3)) {
-                needed |= 0b0000_0110;
-            }
-            if !self.has(dir.turned(-3)) {
-                needed |= 0b1100_0000;
-            }
+    /// A wall beside the cell just left blocks the way round on that side.
+    const fn needed_round_corners(self, dir: Dir) -> u8 {
+        match dir.is_diagonal() {
+            true => Self::onward(dir).0,
+            false => Self::of(dir).0 | self.forced(dir, 3, 1) | self.forced(dir, 3, 2),
         }
-        needed.rotate_left(dir.0 as u32)
+    }
+
+    /// A wall beside this cell does, to the diagonal past it.
+    const fn needed_across_corners(self, dir: Dir) -> u8 {
+        match dir.is_diagonal() {
+            true => Self::onward(dir).0 | self.forced(dir, 3, 2),
+            false => Self::of(dir).0 | self.forced(dir, 2, 1),
+        }
+    }
+
+    /// On each side of `dir` that lacks the move `missing` eighths round, the one `needed` round.
+    const fn forced(self, dir: Dir, missing: i8, needed: i8) -> u8 {
+        let left = Self::of(dir.turned(needed)).only_if(!self.has(dir.turned(missing)));
+        let right = Self::of(dir.turned(-needed)).only_if(!self.has(dir.turned(-missing)));
+        left.0 | right.0
+    }
+
+    /// Where a search goes from `dir` with no wall near: on, and along the parts of a diagonal.
+    #[inline(always)]
+    pub const fn onward(dir: Dir) -> Self {
+        let seen_from_dir: u8 = if dir.is_diagonal() { 0b1000_0011 } else { 1 };
+        Self(seen_from_dir.rotate_left(dir.0 as u32))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bevy::math::IVec2;
 
-use super::{Cell, Dir, Dirs, Lattice, Surface, Tile};
+use super::{Cell, Dir, Dirs, Lattice};
 
 /// 64 cells in a line.
 #[derive(Clone, Copy, Debug)]
@@ -60,14 +60,9 @@ impl JumpBits {
         (coords.x * self.column_stride + coords.y + 1) as usize
     }
 
-    /// Records an open tile, or a wall.
-    pub fn write(&mut self, cell: Cell, coords: IVec2, tile: Option<Tile>) {
-        let stops = |dir: Dir| {
-            tile.is_none_or(|tile| {
-                tile.surface != Surface::Even
-                    || !(tile.moves.after(dir) & !Dirs::of(dir)).is_empty()
-            })
-        };
+    /// Records a wall, or an open cell with the directions in which runs stop on it.
+    pub fn write(&mut self, cell: Cell, coords: IVec2, stops: Option<Dirs>) {
+        let (is_open, stops) = (stops.is_some(), stops.unwrap_or(Dirs::ALL));
         let column_bit = self.column_bit(coords);
         for (words, bit, forward) in [
             (&mut self.rows, cell.index(), Dir::new(0)),
@@ -77,9 +72,9 @@ impl JumpBits {
                 *bits = *bits & !(1 << (bit % 64)) | u64::from(value) << (bit % 64);
             };
             let word = &mut words[bit / 64];
-            put(&mut word.stops_forward, stops(forward));
-            put(&mut word.stops_backward, stops(forward.opposite()));
-            put(&mut word.open, tile.is_some());
+            put(&mut word.stops_forward, stops.has(forward));
+            put(&mut word.stops_backward, stops.has(forward.opposite()));
+            put(&mut word.open, is_open);
         }
     }
 

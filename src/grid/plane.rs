@@ -61,7 +61,7 @@ impl Plane {
             unit_size: UnitSize::ONE,
             tiles: vec![Tile::default(); lattice.len()],
             passages: Arc::default(),
-            jump_bits: steps.can_prune().then(|| JumpBits::new(&lattice)),
+            jump_bits: steps.can_jump().then(|| JumpBits::new(&lattice)),
             census,
             cheapest: u8::MAX,
             rough: 0,
@@ -128,7 +128,14 @@ impl Plane {
     /// The steps allowed from `cell` if `is_open` said which cells are open.
     #[inline]
     pub fn moves_given(&self, cell: Cell, is_open: impl Fn(Cell) -> bool) -> Dirs {
-        let open = Dirs::matching(|dir| is_open(self.lattice.step(cell, dir)));
+        self.moves_among(
+            cell,
+            Dirs::matching(|dir| is_open(self.lattice.step(cell, dir))),
+        )
+    }
+
+    #[inline]
+    fn moves_among(&self, cell: Cell, open: Dirs) -> Dirs {
         let moves = self.steps.allowed(open);
         if self.passages.forbids_any() {
             Dirs::matching(|dir| moves.has(dir) && !self.is_forbidden(cell, dir, open))
@@ -199,9 +206,10 @@ impl Plane {
         } else {
             Surface::Even
         };
+        let open = Dirs::matching(|dir| self.is_open(self.lattice.step(cell, dir)));
         let tile = Tile {
             cost,
-            moves: self.moves_given(cell, |near| self.is_open(near)),
+            moves: self.moves_among(cell, open),
             surface,
         };
         let old = core::mem::replace(&mut self.tiles[cell.index()], tile);
@@ -210,7 +218,12 @@ impl Plane {
         if cost != 0
             && let Some(bits) = &mut self.jump_bits
         {
-            bits.write(cell, self.lattice.coords(cell), Some(tile));
+            let stops = match surface {
+                Surface::Even if open == Dirs::ALL => Dirs::NONE,
+                Surface::Even => Dirs::matching(|dir| self.steps.forces_a_turn(open, dir)),
+                Surface::Rough | Surface::Linked => Dirs::ALL,
+            };
+            bits.write(cell, self.lattice.coords(cell), Some(stops));
         }
     }
 }

@@ -25,10 +25,10 @@ impl Topology {
         Self { map_type, movement }
     }
 
-    /// Whether exact searches can skip equally cheap alternatives: on eight-way grids with no
-    /// corner cutting and a diagonal cost between 1 and 2.
+    /// Whether exact searches can skip equally cheap alternatives: on four-way grids, and on
+    /// eight-way ones with a diagonal cost between 1 and 2.
     pub fn allows_pruning(self) -> bool {
-        Steps::new(self).can_prune()
+        Steps::new(self).can_jump()
     }
 }
 
@@ -210,7 +210,28 @@ impl Steps {
 
     /// Whether taking diagonals first loses no cheapest path on even ground.
     pub fn can_prune(self) -> bool {
-        self.corners == Diagonals::BothSidesOpen && STEP < self.diagonal && self.diagonal < 2 * STEP
+        self.dirs == Dirs::ALL && STEP < self.diagonal && self.diagonal < 2 * STEP
+    }
+
+    /// Whether searches can cross even ground in jumps.
+    pub fn can_jump(self) -> bool {
+        self.can_prune() || self.dirs == Dirs::EDGES
+    }
+
+    /// Whether a run in `dir` across even ground has to stop at a cell with these `open` neighbours.
+    pub fn forces_a_turn(self, open: Dirs, dir: Dir) -> bool {
+        // Four-way runs stop where those that may not cut corners do.
+        let corners = match self.corners {
+            Diagonals::Never => Diagonals::BothSidesOpen,
+            corners => corners,
+        };
+        let moves = Self {
+            dirs: Dirs::ALL,
+            corners,
+            ..self
+        }
+        .allowed(open);
+        !(moves.after(dir, corners) & !Dirs::onward(dir)).is_empty()
     }
 
     /// The fewest steps that cover `(da, db)` on open ground.

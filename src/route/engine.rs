@@ -284,7 +284,7 @@ impl Engine {
                 self.trail
                     .follow(plan.origins[0].0, deepening.path().iter().copied());
             }
-            _ => self.trail.trace_back(&plane.lattice, end, &self.records),
+            _ => self.trail.trace_back(plane, end, &self.records),
         }
         if plan.heading == Heading::Backward {
             self.trail.reverse(&plane.lattice);

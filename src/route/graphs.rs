@@ -8,9 +8,9 @@ use crate::{
 
 /// The steps worth trying from even ground when only paths that take diagonals first are wanted.
 #[inline(always)]
-pub(super) fn canonical_moves(tile: Tile, via: Via) -> Dirs {
+pub(super) fn canonical_moves(plane: &Plane, tile: Tile, via: Via) -> Dirs {
     via.heading()
-        .map_or(tile.moves, |dir| tile.moves.after(dir))
+        .map_or(tile.moves, |dir| tile.moves.after(dir, plane.steps.corners))
 }
 
 /// Offers the links that start at `from`.
@@ -100,7 +100,7 @@ impl<const BACKWARD: bool> Graph for Stepwise<'_, BACKWARD> {
             return self.expand_among(from, Dirs::ALL, out);
         }
         // So few steps are left that sifting them first would cost more than it saves.
-        for dir in canonical_moves(tile, from.via) {
+        for dir in canonical_moves(self.plane, tile, from.via) {
             out.offer(step(self.plane, from, dir, |_| tile.cost.into()));
         }
     }

@@ -93,6 +93,11 @@ impl<'a> Ground<'a> {
         self.plane.steps.can_prune() && self.patch.is_none_or(|patch| patch.step_cost.0.is_none())
     }
 
+    /// A query's rules are not in the bits that jumps read.
+    pub fn can_jump(self) -> bool {
+        self.plane.steps.can_jump() && self.patch.is_none()
+    }
+
     pub fn cheapest(self) -> u8 {
         let eased = self.patch.and_then(|patch| patch.eased);
         self.plane.cheapest().min(eased.unwrap_or(u8::MAX))

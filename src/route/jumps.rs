@@ -2,6 +2,9 @@
 //!
 //! A jump starts on even ground and stops where costs change. The search takes single steps there,
 //! so it is exact on any map.
+//!
+//! A jump is a sweep, cell by cell, and then a straight run, which is read from bits. Sweeps go
+//! along diagonals, or on a four-way grid along rows.
 
 use core::cell::RefCell;
 
@@ -9,16 +12,17 @@ use bevy::math::IVec2;
 
 use super::{
     Bounds, Reached, Via, Way,
+    dominance::{edges_worth_trying, steps_worth_trying},
     graphs::{Stepwise, canonical_moves},
 };
 use crate::{
-    grid::{Cell, Dir, Dirs, JumpBits, STEP, Surface, Tile},
+    grid::{Cell, Diagonals, Dir, Dirs, JumpBits, STEP, Surface},
     search::{Graph, Successors, Visit},
 };
 
-/// A diagonal becomes a node after this many steps, so that the heuristic can drop one that leads
+/// A sweep becomes a node after this many steps, so that the heuristic can drop one that leads
 /// the wrong way.
-const LONGEST_DIAGONAL: u32 = 12;
+const LONGEST_SWEEP: u32 = 12;
 
 pub(super) struct Jumps<'a, const BACKWARD: bool> {
     steps: Stepwise<'a, BACKWARD>,
@@ -36,8 +40,8 @@ struct Landings {
 }
 
 impl Landings {
-    /// Enough for two from each step of four diagonals, and four more.
-    const MOST: usize = (8 * LONGEST_DIAGONAL as usize + 4).next_power_of_two();
+    /// Enough for two from each step of four sweeps, and four more.
+    const MOST: usize = (8 * LONGEST_SWEEP as usize + 4).next_power_of_two();
 
     #[inline(always)]
     fn add(&mut self, end: (Cell, Dir, u64), out: &impl Successors<Cell, Via>) {
@@ -65,9 +69,12 @@ impl<const BACKWARD: bool> Graph for Jumps<'_, BACKWARD> {
         let plane = self.steps.plane;
         let tile = plane.tile(from.node);
         if !tile.is_even_ground() {
-            return self
-                .steps
-                .expand_among(from, self.undominated(from, tile), out);
+            let dirs = match plane.steps.dirs {
+                _ if plane.passages.forbids_any() => Dirs::ALL,
+                Dirs::EDGES => edges_worth_trying(plane, from),
+                _ => steps_worth_trying::<BACKWARD>(plane, from),
+            };
+            return self.steps.expand_among(from, dirs, out);
         }
         let flight = Flight {
             cell: from.node,
@@ -77,16 +84,27 @@ impl<const BACKWARD: bool> Graph for Jumps<'_, BACKWARD> {
         };
         let ends = &mut *self.landings.borrow_mut();
         ends.count = 0;
-        for dir in canonical_moves(tile, from.via) {
-            match dir.index() {
-                0 => self.straight::<0>(flight, ends, out),
-                1 => self.diagonal::<0, 2>(flight, dir, ends, out),
-                2 => self.straight::<2>(flight, ends, out),
-                3 => self.diagonal::<4, 2>(flight, dir, ends, out),
-                4 => self.straight::<4>(flight, ends, out),
-                5 => self.diagonal::<4, 6>(flight, dir, ends, out),
-                6 => self.straight::<6>(flight, ends, out),
-                _ => self.diagonal::<0, 6>(flight, dir, ends, out),
+        if plane.steps.dirs == Dirs::EDGES {
+            for dir in tile.moves & edges_worth_trying(plane, from) {
+                match dir.index() {
+                    0 => self.sweep::<0, 2, 6>(flight, ends, out),
+                    2 => self.straight::<2>(flight, ends, out),
+                    4 => self.sweep::<4, 2, 6>(flight, ends, out),
+                    _ => self.straight::<6>(flight, ends, out),
+                }
+            }
+        } else {
+            for dir in canonical_moves(plane, tile, from.via) {
+                match dir.index() {
+                    0 => self.straight::<0>(flight, ends, out),
+                    1 => self.sweep::<1, 0, 2>(flight, ends, out),
+                    2 => self.straight::<2>(flight, ends, out),
+                    3 => self.sweep::<3, 4, 2>(flight, ends, out),
+                    4 => self.straight::<4>(flight, ends, out),
+                    5 => self.sweep::<5, 4, 6>(flight, ends, out),
+                    6 => self.straight::<6>(flight, ends, out),
+                    _ => self.sweep::<7, 0, 6>(flight, ends, out),
+                }
             }
         }
         let ends = &ends.ends[..ends.count];
@@ -109,42 +127,6 @@ impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
         }
     }
 
-    /// The directions from an uneven cell, less those to cells that the one before it reaches more
-    /// cheaply, or as cheaply with a straight last step. Jumps leave no record on the cells that they
-    /// cross, so nothing else would keep the search from turning back onto them.
-    #[inline(always)]
-    fn undominated(&self, from: Reached, tile: Tile) -> Dirs {
-        let plane = self.steps.plane;
-        let Some(ahead) = from.via.heading().filter(|_| !plane.passages.forbids_any()) else {
-            return Dirs::ALL;
-        };
-        let cost = |turn| plane.cost(plane.lattice.step(from.node, ahead.turned(turn)));
-        let straight = |a, b| STEP * Stepwise::<BACKWARD>::paid(a, b);
-        let diagonal = |a, b| plane.steps.diagonal * Stepwise::<BACKWARD>::paid(a, b);
-        let (before, here) = (cost(4), tile.cost);
-        let mut kept = tile.moves.after(ahead);
-        for side in [1, -1] {
-            let (fore, abeam, aft) = (cost(side), cost(2 * side), cost(3 * side));
-            let (goes_abeam, goes_fore) = if ahead.is_diagonal() {
-                (
-                    diagonal(before, here) + diagonal(here, abeam)
-                        < straight(before, aft) + straight(aft, abeam),
-                    true,
-                )
-            } else {
-                let (come, past) = (straight(before, here), diagonal(before, abeam));
-                (
-                    come + straight(here, abeam) <= past,
-                    come + diagonal(here, fore) < past + straight(abeam, fore),
-                )
-            };
-            kept = kept
-                | Dirs::of(ahead.turned(2 * side)).only_if(goes_abeam)
-                | Dirs::of(ahead.turned(side)).only_if(goes_fore);
-        }
-        kept
-    }
-
     #[inline(always)]
     fn straight<const DIR: u8>(
         &self,
@@ -164,23 +146,26 @@ impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
         ends.add((node, dir, cost), out);
     }
 
-    /// `A` and `B` are the two straight parts of `dir`.
+    /// Goes along `DIR`, with a straight run in `A` and in `B` from each cell.
     #[inline(always)]
-    fn diagonal<const A: u8, const B: u8>(
+    fn sweep<const DIR: u8, const A: u8, const B: u8>(
         &self,
         mut flight: Flight,
-        dir: Dir,
         ends: &mut Landings,
         out: &impl Successors<Cell, Via>,
     ) {
-        let plane = self.steps.plane;
+        let (plane, dir) = (self.steps.plane, Dir::new(DIR));
+        let may_cut = dir.is_diagonal() && plane.steps.corners != Diagonals::BothSidesOpen;
         for steps in 1.. {
             flight.cell = plane.lattice.step(flight.cell, dir);
-            flight.coords += Dir::new(A).delta() + Dir::new(B).delta();
-            flight.cost += plane.steps.diagonal * flight.tile_cost;
+            flight.coords += dir.delta();
+            flight.cost += plane.steps.length(dir) * flight.tile_cost;
             let tile = plane.tile(flight.cell);
-            if steps == LONGEST_DIAGONAL
+            // Only a diagonal that may cut corners ever has to turn sharply.
+            let sharp_turns = || tile.moves.after(dir, plane.steps.corners) & !Dirs::onward(dir);
+            if steps == LONGEST_SWEEP
                 || tile.surface != Surface::Even
+                || (may_cut && !sharp_turns().is_empty())
                 || self.goals.contains(flight.coords)
             {
                 return ends.add((flight.cell, dir, flight.cost), out);

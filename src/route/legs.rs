@@ -41,7 +41,7 @@ impl Leg {
     }
 }
 
-pub(super) fn diagonal_first(delta: IVec2) -> [Run; 2] {
+fn diagonal_first(delta: IVec2) -> [Run; 2] {
     let diagonal = delta.signum() * delta.abs().min_element();
     [diagonal, delta - diagonal].map(Run::along)
 }

@@ -4,6 +4,7 @@ mod cache;
 mod callback;
 mod cell_set;
 mod crowd;
+mod dominance;
 mod engine;
 mod error;
 mod field;

@@ -37,12 +37,11 @@ impl Method {
         match settings.pruning {
             _ if matches!(settings.algorithm, Algorithm::IdaStar { .. }) => Self::Deepening,
             _ if !is_exact => Self::General,
-            _ if !ground.can_prune() => Self::Steps,
             Pruning::Off => Self::Steps,
-            _ if ground.patch.is_some() => Self::PrunedSteps,
-            Pruning::JumpPoints => Self::Jumps,
-            Pruning::Auto if jumps_pay => Self::Jumps,
-            Pruning::Auto | Pruning::Neighbours => Self::PrunedSteps,
+            Pruning::JumpPoints if ground.can_jump() => Self::Jumps,
+            Pruning::Auto if ground.can_jump() && jumps_pay => Self::Jumps,
+            _ if ground.can_prune() => Self::PrunedSteps,
+            _ => Self::Steps,
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::{
 pub(super) enum Way {
     Start,
     Step(Dir),
-    /// Across even ground, diagonally and then straight, arriving in this direction.
+    /// Across even ground, a sweep and then a straight run, arriving in this direction.
     Jump(Dir, Cell),
     Link(Cell),
 }

@@ -180,7 +180,7 @@ impl CustomHeuristic {
 
 /// How an exact search skips equally cheap alternatives. It never changes the cost found.
 ///
-/// It applies to eight-way grids with no corner cutting and a diagonal cost between 1 and 2.
+/// It applies to eight-way grids with a diagonal cost between 1 and 2, and jumps to four-way ones too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Default)]
 #[type_path = "bevy_tilepath"]

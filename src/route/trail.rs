@@ -6,7 +6,7 @@ use bevy::math::{URect, UVec2};
 
 use super::{
     Ending, Goal, Ground, Path, Reached, Records, Route, Smoothing, Way,
-    legs::{Leg, Run, diagonal_first},
+    legs::{Leg, Run, two_runs},
     smooth::smooth,
     straighten::straighten,
 };
@@ -35,7 +35,8 @@ pub(super) struct Trail {
 
 impl Trail {
     /// Follows a forward search back from `end`.
-    pub fn trace_back(&mut self, lattice: &Lattice, end: Cell, records: &Records) {
+    pub fn trace_back(&mut self, plane: &Plane, end: Cell, records: &Records) {
+        let lattice = &plane.lattice;
         self.legs.clear();
         self.start = end;
         while let Some(visit) = records.get(self.start) {
@@ -53,7 +54,7 @@ impl Trail {
                 }
                 Way::Jump(_, origin) => {
                     let delta = lattice.coords(visit.node) - lattice.coords(origin);
-                    let runs = diagonal_first(delta).into_iter().rev();
+                    let runs = two_runs(plane.steps, delta).into_iter().rev();
                     self.legs
                         .extend(runs.filter(|run| run.steps > 0).map(Leg::Glide));
                     origin

@@ -49,6 +49,12 @@ fn a_lost_target_is_a_failure_until_there_is_another() {
 #[test]
 fn a_target_that_moves_on_every_tick_neither_starves_nor_stalls_its_pursuer() {
     let mut game = Game::drawn(&".".repeat(200)).with_budget(20);
+    // Tile by tile, each search takes several ticks.
+    let (map, unpruned) = (
+        game.map,
+        SearchSettings::default().with_pruning(Pruning::Off),
+    );
+    game.entity(map).insert(unpruned);
     let target = game.spawn(at(199, 0));
     let unit = pursue(&mut game, Pursue::new(target), 3.0);
     let (mut answers, mut moves) = (0, Vec::new());

@@ -94,7 +94,7 @@ fn every_answer_is_the_cheapest_through_edits() {
 /// Jumps across patches of cost, and searches that run backward, need room and long trips.
 #[test]
 fn long_trips_over_patches_of_cost_are_the_cheapest_from_either_end() {
-    for_seeds(60, |seed, rng| {
+    for_seeds(90, |seed, rng| {
         let (mut pair, mut searcher) = (Pair::new(seed, rng, &[36, 45]), Searcher::default());
         // A third keep their own ground, as landmarks measure noisy maps in another way.
         for _ in 0..if seed % 3 == 0 { 0 } else { 30 } {

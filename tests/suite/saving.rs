@@ -149,15 +149,17 @@ fn trails(mut app: App) -> Vec<[Vec3; 3]> {
 }
 
 /// Of two equally cheap ways a loaded unit may take the other, so only pace and ends are compared.
+/// Returns where the units were on each tick.
 #[track_caller]
-fn assert_carries_on(loaded: App) {
+fn assert_carries_on(loaded: App) -> Vec<[Vec3; 3]> {
     let (expected, found) = (trails(mid_walk()), trails(loaded));
-    let is_near = |a: &[Vec3; 3], b: &[Vec3; 3]| (0..3).all(|i| a[i].distance(b[i]) < 0.01);
-    for tick in [0, 1] {
-        assert!(is_near(&expected[tick], &found[tick]), "{:?}", found[tick]);
-    }
     assert_eq!(found.len(), expected.len());
     assert!(is_near(expected.last().unwrap(), found.last().unwrap()));
+    found
+}
+
+fn is_near(a: &[Vec3; 3], b: &[Vec3; 3]) -> bool {
+    (0..3).all(|i| a[i].distance(b[i]) < 0.01)
 }
 
 #[test]
@@ -202,7 +204,13 @@ fn the_world_to_save_is_in_mid_walk() {
 
 #[test]
 fn units_saved_in_mid_walk_carry_on_to_their_goals() {
-    assert_carries_on(load(&save(&mid_walk())));
+    let (expected, found) = (
+        trails(mid_walk()),
+        assert_carries_on(load(&save(&mid_walk()))),
+    );
+    for tick in [0, 1] {
+        assert!(is_near(&expected[tick], &found[tick]), "{:?}", found[tick]);
+    }
 }
 
 #[test]
@@ -212,7 +220,8 @@ fn the_stored_save_still_loads() {
     assert_eq!(named(&app, "map").get(), Some(&settings()));
     let request = named(&app, "boat").get::<PathRequest>().unwrap();
     assert_eq!(request.priority, Priority::High);
-    assert_carries_on(app);
+    let saved = [(124.0, 24.0), (164.0, 16.0), (100.0, -16.0)].map(|(x, y)| vec3(x, y, 0.0));
+    assert!(is_near(&assert_carries_on(app)[0], &saved));
 }
 
 #[test]

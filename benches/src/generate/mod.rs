@@ -24,11 +24,11 @@ pub const STANDARD: &[Recipe] = &[
     Recipe::new("uniform/caves", maps::caves, steps::trips),
     Recipe::new("uniform/scattered", maps::scattered, steps::trips),
     Recipe::new("uniform/city", maps::city, steps::trips),
+    Recipe::new("uniform/four-way-rooms", maps::rooms, steps::trips).four_way(),
+    Recipe::new("uniform/four-way-maze", maps::maze, steps::trips).four_way(),
+    Recipe::new("uniform/four-way-caves", maps::caves, steps::trips).four_way(),
     Recipe::new("weighted/terrain", maps::terrain, steps::trips),
-    Recipe {
-        moves: Moves::Four,
-        ..Recipe::new("weighted/four-way", maps::terrain, steps::trips)
-    },
+    Recipe::new("weighted/four-way", maps::terrain, steps::trips).four_way(),
     Recipe::new("weighted/noise", maps::noise, steps::trips),
     Recipe::new("changing/colony", maps::terrain, steps::colony),
 ];
@@ -50,6 +50,11 @@ impl Recipe {
             map,
             steps,
         }
+    }
+
+    const fn four_way(mut self) -> Self {
+        self.moves = Moves::Four;
+        self
     }
 
     pub fn name(&self, size: u32) -> String {

@@ -52,13 +52,22 @@ pub fn topologies() -> Vec<Topology> {
     all
 }
 
-/// Each topology in turn for even seeds. The others go to the map types under the default
-/// movement, which has the most accelerators.
+/// Each topology in turn for even seeds. The others go to the map types under the movements that
+/// have the most accelerators.
 pub fn topology(seed: u64) -> Topology {
     let (all, types, turn) = (topologies(), map_types(), seed as usize / 2);
     match seed % 4 {
         1 => types[turn / 2 % 3].into(),
-        3 => types[turn / 2 % types.len()].into(),
+        3 if seed % 8 == 3 => types[turn / 4 % types.len()].into(),
+        3 => {
+            let rules = [
+                Diagonals::Never,
+                Diagonals::OneSideOpen,
+                Diagonals::Never,
+                Diagonals::Always,
+            ];
+            Topology::new(types[turn / 4 % 3], Movement::new(rules[turn / 4 % 4]))
+        }
         _ => all[turn % all.len()],
     }
 }
