@@ -8,7 +8,7 @@ use bevy::{
     time::{TimePlugin, TimeUpdateStrategy},
 };
 use bevy_ecs_tilemap::prelude::*;
-use bevy_tilepath::{plugin::GridStats, prelude::*};
+use bevy_tilepath::prelude::*;
 
 use crate::{
     contenders::tilepath::{cost, movement, tile},
@@ -93,12 +93,9 @@ impl Stage {
         self.app.world_mut().entity_mut(entity).insert(cost(new));
     }
 
-    pub fn stats(&self) -> GridStats {
-        self.app
-            .world()
-            .get::<GridState>(self.grid)
-            .expect("a NavGrid requires it")
-            .stats()
+    pub fn state(&self) -> &GridState {
+        let state = self.app.world().get(self.grid);
+        state.expect("a NavGrid requires it")
     }
 
     pub fn tick(&mut self) -> Duration {
@@ -116,7 +113,7 @@ impl Stage {
         let requests = trips.map(|(from, to)| PathRequest::new(self.grid, tile(from), tile(to)));
         let units = self.app.world_mut().spawn_batch(requests).collect();
         let (mut time, mut ticks) = (self.tick(), 1);
-        while self.stats().waiting > 0 {
+        while self.state().stats().waiting > 0 {
             (time, ticks) = (time + self.tick(), ticks + 1);
         }
         (units, time, ticks)

@@ -123,8 +123,7 @@ impl Dirs {
             }
             kept
         };
-        let cuts = matches!(corners, Diagonals::OneSideOpen | Diagonals::Always);
-        Self(KEPT[usize::from(cuts)][dir.index()][self.0 as usize])
+        Self(KEPT[usize::from(corners.cut_corners())][dir.index()][self.0 as usize])
     }
 
     /// A wall beside the cell just left blocks the way round on that side.

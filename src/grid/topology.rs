@@ -1,6 +1,9 @@
 //! Which steps exist, and how long they are.
 
-use bevy::prelude::{Reflect, ReflectDefault};
+use bevy::{
+    math::I64Vec2,
+    prelude::{Reflect, ReflectDefault},
+};
 use bevy_ecs_tilemap::map::TilemapType;
 
 use super::{Dir, Dirs, GridError, STEP};
@@ -102,6 +105,13 @@ pub enum Diagonals {
     OneSideOpen,
     /// A unit may squeeze between two walls.
     Always,
+}
+
+impl Diagonals {
+    #[inline(always)]
+    pub(crate) fn cut_corners(self) -> bool {
+        matches!(self, Self::OneSideOpen | Self::Always)
+    }
 }
 
 /// The length of a diagonal step, from 1 to 3.
@@ -232,6 +242,16 @@ impl Steps {
         }
         .allowed(open);
         !(moves.after(dir, corners) & !Dirs::onward(dir)).is_empty()
+    }
+
+    /// Twice the dot product of two lines on the lattice, whose axes meet at 60° on hexes.
+    pub fn twice_dot(self, a: I64Vec2, b: I64Vec2) -> i64 {
+        2 * a.dot(b) + i64::from(self.is_hex()) * (a.x * b.y + a.y * b.x)
+    }
+
+    /// The length of a straight line on the lattice, in tiles.
+    pub fn line_length(self, line: I64Vec2) -> f64 {
+        (self.twice_dot(line, line) as f64 / 2.0).sqrt()
     }
 
     /// The fewest steps that cover `(da, db)` on open ground.

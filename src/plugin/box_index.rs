@@ -2,7 +2,7 @@
 
 use bevy::math::{Rect, UVec2, Vec2};
 
-/// The boxes' numbers, listed in each of about as many buckets that they overlap.
+/// A grid of about as many buckets as boxes. Each lists the boxes that overlap it.
 #[derive(Default)]
 pub(super) struct BoxIndex {
     origin: Vec2,

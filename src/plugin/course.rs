@@ -7,7 +7,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{ActivePath, FollowField, GridState, Step};
 use crate::{
-    grid::{Cost, Grid},
+    grid::{Cost, Grid, Plane},
     route::FlowField,
 };
 
@@ -30,6 +30,8 @@ pub(super) struct Share {
     /// Where it ends in the world.
     pub point: Vec2,
     pub cost: f32,
+    /// In tiles.
+    pub length: f32,
 }
 
 impl<'a> Course<'a> {
@@ -90,7 +92,20 @@ impl<'a> Course<'a> {
         (steps > 1.0 && now <= cost).then_some(Share {
             point: start?.lerp(end?, (active.index - from.index) as f32 / steps),
             cost: now.as_f32() / steps,
+            length: self.tiles_between(from.tile, to.tile)? / steps,
         })
+    }
+
+    /// How long `step` is in tiles. A link counts as one.
+    pub fn length(&self, step: Step) -> f32 {
+        let walked = self.tiles_between(step.from, step.to);
+        walked.filter(|_| !step.is_link).unwrap_or(1.0)
+    }
+
+    fn tiles_between(&self, from: TilePos, to: TilePos) -> Option<f32> {
+        let Plane { lattice, steps, .. } = &*self.state.grid()?.plane;
+        let line = lattice.coords_of(to) - lattice.coords_of(from);
+        Some(steps.line_length(line.as_i64vec2()) as f32)
     }
 
     /// What `step` costs without the price of other units, which must not slow it.

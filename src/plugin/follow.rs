@@ -46,7 +46,6 @@ pub enum Tempo {
     #[default]
     ByCost,
     /// Costs choose the path and do not slow the unit, as suits those that stand for danger.
-    /// Links take no time.
     Even,
 }
 
@@ -146,7 +145,7 @@ impl Stretch {
 
     /// From `position` to where the course has the unit, at the pace of the ground there.
     /// It has no cost if that is reached, or far off.
-    fn approach(course: &Course, position: Vec2) -> Option<Self> {
+    fn approach(course: &Course, position: Vec2, tempo: Tempo) -> Option<Self> {
         let end = course.share().map(|share| share.point);
         let stretch = Self::new(course, position, end, 0.0)?;
         let tiles = stretch.back.length() / course.state.tile_span();
@@ -156,7 +155,7 @@ impl Stretch {
             .cost(stretch.to)
             .and_then(TileCost::get);
         let cost = match (0.001..=2.0).contains(&tiles) {
-            true => tiles * f32::from(ground.unwrap_or(1)),
+            true => tiles * f32::from(ground.filter(|_| tempo == Tempo::ByCost).unwrap_or(1)),
             false => 0.0,
         };
         Some(Self {
@@ -275,30 +274,22 @@ impl Walk<'_> {
                 let (entity, from, to) = (self.entity, step.from, step.to);
                 commands.trigger(LinkTaken { entity, from, to });
             }
-            let (end, cost) = match (course.share(), &self.occupancy) {
-                (Some(share), _) => (Some(share.point), share.cost),
-                (None, Some(_)) => (None, course.bare_cost(step).as_f32()),
-                (None, None) => (None, step.cost.as_f32()),
+            let share = course.share();
+            let cost = match (self.tempo, &share, &self.occupancy) {
+                (Tempo::Even, Some(share), _) => share.length,
+                (Tempo::Even, None, _) => course.length(step),
+                (Tempo::ByCost, Some(share), _) => share.cost,
+                (Tempo::ByCost, None, Some(_)) => course.bare_cost(step).as_f32(),
+                (Tempo::ByCost, None, None) => step.cost.as_f32(),
             };
-            self.begin(Stretch::new(&course, self.position, end, cost), &course);
+            let end = share.map(|share| share.point);
+            self.stretch = Stretch::new(&course, self.position, end, cost);
         }
         if was_moving
             && self.stretch.is_none()
             && let Lead::Path(active) = &mut course.lead
         {
             active.set_changed();
-        }
-    }
-
-    fn begin(&mut self, stretch: Option<Stretch>, course: &Course) {
-        self.stretch = stretch;
-        if let Some(stretch) = self
-            .stretch
-            .as_mut()
-            .filter(|it| self.tempo == Tempo::Even && it.cost > 0.0)
-        {
-            stretch.cost = stretch.back.length() / course.state.tile_span();
-            stretch.left = stretch.cost;
         }
     }
 
@@ -327,7 +318,7 @@ impl Walk<'_> {
         if stretch.is_none_or(|stretch| {
             stretch.to != course.tile() || is_new && stretch.aside != Vec2::ZERO
         }) {
-            self.begin(Stretch::approach(course, self.position), course);
+            self.stretch = Stretch::approach(course, self.position, self.tempo);
         }
     }
 

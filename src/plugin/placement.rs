@@ -118,7 +118,7 @@ impl Placement {
             &self.map_type,
             &TilemapAnchor::None,
         )?;
-        Some((UVec2::from(pos) + self.offset).into())
+        Some(UVec2::from(pos).saturating_add(self.offset).into())
     }
 }
 

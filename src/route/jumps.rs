@@ -16,7 +16,7 @@ use super::{
     graphs::{Stepwise, canonical_moves},
 };
 use crate::{
-    grid::{Cell, Diagonals, Dir, Dirs, JumpBits, STEP, Surface},
+    grid::{Cell, Dir, Dirs, JumpBits, STEP, Surface},
     search::{Graph, Successors, Visit},
 };
 
@@ -155,7 +155,7 @@ impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
         out: &impl Successors<Cell, Via>,
     ) {
         let (plane, dir) = (self.steps.plane, Dir::new(DIR));
-        let may_cut = dir.is_diagonal() && plane.steps.corners != Diagonals::BothSidesOpen;
+        let may_cut = dir.is_diagonal() && plane.steps.corners.cut_corners();
         for steps in 1.. {
             flight.cell = plane.lattice.step(flight.cell, dir);
             flight.coords += dir.delta();

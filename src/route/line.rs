@@ -6,7 +6,7 @@ use bevy::math::{I64Vec2, IVec2};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{Bounds, Ground, Heuristic, Shape};
-use crate::grid::{Cell, Cost, Diagonals, Dir, Dirs, Grid, STEP};
+use crate::grid::{Cell, Cost, Dir, Dirs, Grid, STEP};
 
 /// What travels along a line.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,21 +40,18 @@ pub(super) fn line_cost(ground: Ground, from: Cell, to: Cell, traveller: Travell
     let (lattice, steps) = (&ground.plane.lattice, ground.plane.steps);
     let delta = lattice.coords(to) - lattice.coords(from);
     let line = delta.as_i64vec2();
-    // Twice the dot product. Axial axes meet at 60°.
-    let skew = i64::from(steps.is_hex());
-    let dot = |a: I64Vec2, b: I64Vec2| 2 * a.dot(b) + skew * (a.x * b.y + a.y * b.x);
+    let dot = |a, b| steps.twice_dot(a, b);
     let faces = if steps.is_hex() {
         Dirs::HEX
     } else {
         Dirs::EDGES
     };
     let exits = faces & Dirs::matching(|dir| dot(line, dir.delta().as_i64vec2()) > 0);
-    let cuts_no_corner = matches!(steps.corners, Diagonals::Never | Diagonals::BothSidesOpen);
     let entry = |cell, dir| Some(ground.step(cell, dir)? / steps.length(dir));
 
     let (mut cell, mut at, mut dearest) = (from, I64Vec2::ZERO, 0);
     loop {
-        if traveller == Traveller::Unit && cuts_no_corner {
+        if traveller == Traveller::Unit && !steps.corners.cut_corners() {
             for dir in Dirs::EDGES {
                 let near = at + dir.delta().as_i64vec2();
                 let is_between =
@@ -106,6 +103,6 @@ pub(super) fn line_cost(ground: Ground, from: Cell, to: Cell, traveller: Travell
     // A grid with cheap diagonals makes some lines shorter than they look.
     let origin = Bounds::around([IVec2::ZERO].into_iter());
     let by_steps = Shape::new(&Heuristic::Auto, steps, 1).across(origin.gap(delta));
-    let straight = ((dot(line, line) as f64 / 2.0).sqrt() * STEP as f64).round() as u64;
+    let straight = (steps.line_length(line) * STEP as f64).round() as u64;
     Some(straight.min(by_steps) * dearest)
 }

@@ -17,7 +17,9 @@ use crate::{
 const SHORT_TRIP: u64 = 24;
 /// From this share of rough tiles up, there is too little to jump over.
 const MOSTLY_ROUGH: f32 = 0.75;
+/// Below this share, a search that jumps takes hardly any single steps.
 const HARDLY_ROUGH: f32 = 0.02;
+
 /// Which successors and frontier a search uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {

@@ -5,7 +5,7 @@ use core::ops::RangeInclusive;
 use bevy::math::IVec2;
 
 use super::{Bounds, Ground, targets::Cells};
-use crate::grid::{Cell, Plane};
+use crate::grid::{Cell, Heading, Plane};
 
 /// Where a unit is `min` to `max` steps from a tile, across open ground.
 pub(super) struct Ring<'a> {
@@ -39,7 +39,14 @@ impl<'a> Ring<'a> {
         let Plane {
             lattice, passages, ..
         } = self.ground.plane;
-        let exits = passages.links().map(|(_, exit, _)| exit);
+        let lines = self.lines(self.max);
+        let first = lattice.cell_at(IVec2::new(
+            lattice.line(*lines.start()).start,
+            *lines.start(),
+        ));
+        let (_, exits) = passages.exits_either_side_of(first, Heading::Forward);
+        let exits = (exits.map(|(exit, _)| exit))
+            .take_while(|&exit| lines.contains(&lattice.coords(exit).y));
         let others = (lattice.block(start).into_iter())
             .filter(|&cell| self.ground.is_open(cell))
             .chain(exits)
@@ -61,14 +68,22 @@ impl<'a> Ring<'a> {
         }
     }
 
+    /// The lines of the map that have cells within `distance`.
+    fn lines(&self, distance: u32) -> RangeInclusive<i32> {
+        let (Bounds { min, max }, count) = (self.covering, self.ground.plane.lattice.extent().y);
+        (min.y - reach(distance)).max(0)..=(max.y + reach(distance)).min(count - 1)
+    }
+
     /// The cells of the map at these distances.
     fn band(&self, distances: RangeInclusive<u32>) -> impl Iterator<Item = Cell> {
         let (lattice, (min, max)) = (&self.ground.plane.lattice, distances.into_inner());
-        let reach = max.min(1 << 30) as i32;
-        let (low, high) = (self.covering.min - reach, self.covering.max + reach);
-        (low.y.max(0)..=high.y.min(lattice.extent().y - 1)).flat_map(move |b| {
+        let (low, high) = (
+            self.covering.min.x - reach(max),
+            self.covering.max.x + reach(max),
+        );
+        self.lines(max).flat_map(move |b| {
             let line = lattice.line(b);
-            let (mut a, last) = (line.start.max(low.x), high.x.min(line.end - 1));
+            let (mut a, last) = (line.start.max(low), high.min(line.end - 1));
             core::iter::from_fn(move || {
                 while a <= last {
                     // The distance changes by at most one a cell, so that many can be skipped.
@@ -86,4 +101,9 @@ impl<'a> Ring<'a> {
             })
         })
     }
+}
+
+/// A distance as a difference of coordinates, with room to add to it.
+fn reach(distance: u32) -> i32 {
+    distance.min(1 << 30) as i32
 }

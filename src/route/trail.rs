@@ -34,7 +34,7 @@ pub(super) struct Trail {
 }
 
 impl Trail {
-    /// Follows a forward search back from `end`.
+    /// Follows a search back from `end` to where it began.
     pub fn trace_back(&mut self, plane: &Plane, end: Cell, records: &Records) {
         let lattice = &plane.lattice;
         self.legs.clear();

@@ -69,6 +69,23 @@ fn an_even_follower_goes_round_dear_tiles_at_one_speed_and_shows_its_heading() {
 }
 
 #[test]
+fn on_plain_ground_of_any_map_type_an_even_follower_keeps_pace_with_any_other() {
+    for map_type in random::map_types() {
+        let mut game = Game::new(&Model::open(9, 9).with(map_type));
+        let map = game.map;
+        game.entity(map).insert(TilemapGridSize::new(32.0, 16.0));
+        game.tick();
+        let [usual, even] = [(); 2].map(|()| game.send(at(0, 0), at(8, 3), 4.0));
+        game.change(even, |follow: &mut FollowPath| *follow = follow.evenly());
+        (0..15).for_each(|_| game.update());
+        assert!(
+            game.position(usual).distance(game.position(even)) < 0.01,
+            "{map_type:?}"
+        );
+    }
+}
+
+#[test]
 fn a_follower_is_slower_on_dear_tiles_at_any_frame_rate() {
     for frames in [1, 2, 5, 50] {
         let mut game = Game::drawn("S.4../####G");

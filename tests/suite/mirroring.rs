@@ -372,3 +372,41 @@ fn tiles_that_come_and_go_while_a_fixed_schedule_is_paused_take_no_more_and_more
     game.tick();
     assert_eq!(row(&game), [Some(1), None, Some(1)]);
 }
+
+#[test]
+fn a_profile_is_emptied_with_a_grid_that_passes_the_limit() {
+    let mut game = Game::drawn("...");
+    let profile = game.spawn(NavProfile::new(game.map, default()));
+    let unit = game.spawn(PathRequest::new(profile, at(0, 0), at(2, 0)));
+    assert_eq!(game.answers(), [Ok(2.0)]);
+    let map = game.map;
+    game.entity(map).insert(TilemapSize::new(5000, 5000));
+    game.settle();
+    assert_eq!(game.status(unit), PathStatus::Failed(PathError::EmptyGrid));
+}
+
+#[test]
+fn a_link_past_the_limit_is_rejected_and_taken_when_there_is_room() {
+    let (model, most) = (Model::open(17, 17), Grid::MAX_LINKS);
+    let mut game = Game::new(&model);
+    let pairs = model
+        .positions()
+        .flat_map(|from| model.positions().map(move |to| (from, to)));
+    let links = pairs.filter(|(from, to)| from != to).take(most + 1);
+    let link = |(from, to)| {
+        game.spawn(NavPassage::new(
+            game.map,
+            Passage::OneWayLink(Link::new(from, to)),
+        ))
+    };
+    let links: Vec<_> = links.map(link).collect();
+    game.tick();
+    let [rejected] = game.messages::<NavRejected>()[..] else {
+        panic!("one is too many")
+    };
+    assert_eq!(rejected.error, GridError::TooManyLinks);
+    let taken = links.iter().find(|&&link| link != rejected.entity).unwrap();
+    game.entity(*taken).despawn();
+    game.tick();
+    assert_eq!(game.grid().links().count(), most);
+}

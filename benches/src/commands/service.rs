@@ -35,6 +35,7 @@ pub fn run(options: &Options) -> Result<()> {
     let parts: [(&str, &dyn Fn(&mut Rng)); _] = [
         ("cache", &|rng| cache_hit(&small, rng)),
         ("overhead", &|rng| overhead(&small, rng)),
+        ("landmarks", &landmarks),
         ("idle", &|rng| idle(&large, rng)),
         ("load/near", &|rng| load(&large, 64, rng)),
         ("load/far", &|rng| load(&large, 1024, rng)),
@@ -114,6 +115,25 @@ fn overhead(map: &Map, rng: &mut Rng) {
     report(
         "The ECS on top of a search, for each request",
         format!("{} µs", table::micros(each)),
+    );
+}
+
+fn landmarks(rng: &mut Rng) {
+    let mut stage = Stage::new(&maps::terrain(512, rng), Moves::Eight);
+    let status = |stage: &Stage| stage.state().grid().map(Grid::landmark_status);
+    let finished = status(&stage);
+    for landmarks in [LandmarkSettings::OFF, default()] {
+        let nav = stage.app.world_mut().get_mut::<NavGrid>(stage.grid);
+        nav.expect("the stage has one").landmarks = landmarks;
+        stage.tick();
+    }
+    let (mut ticks, mut time) = (1, Duration::ZERO);
+    while status(&stage) != finished {
+        (ticks, time) = (ticks + 1, time + stage.tick());
+    }
+    report(
+        "Building all landmarks on 512² from spare budget",
+        format!("{ticks} ticks of {} ms", table::millis(time / ticks)),
     );
 }
 

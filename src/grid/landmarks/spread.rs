@@ -51,7 +51,7 @@ impl Spread {
             table: self.table,
             farthest: &mut self.farthest,
         };
-        let graph = Undirected { plane, metric };
+        let graph = Joins { plane, metric };
         (self.search).spend(&graph, &Everywhere, &mut self.frontier, &mut column, nodes)
     }
 }
@@ -64,12 +64,12 @@ fn visit(node: Cell, cost: u64) -> Visit<Cell, ()> {
     }
 }
 
-struct Undirected<'a> {
+struct Joins<'a> {
     plane: &'a Plane,
     metric: &'a Metric,
 }
 
-impl Graph for Undirected<'_> {
+impl Graph for Joins<'_> {
     type Node = Cell;
     type Via = ();
 

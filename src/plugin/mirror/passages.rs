@@ -73,6 +73,8 @@ struct OnGrid {
     /// What those that it took ask for, with the toll and the bits of the entity that asks.
     taken: BTreeSet<(Crossing, u8, u64)>,
     link_count: usize,
+    /// The links refused for want of room, which are taken when there is some.
+    surplus: BTreeSet<Entity>,
     /// Where the grid may differ from `taken`.
     unsure: Vec<Crossing>,
 }
@@ -97,6 +99,7 @@ impl KnownPassages {
             && let Some(passage) = on_grid.passages.remove(&entity)
         {
             on_grid.offered.remove(&entity);
+            on_grid.surplus.remove(&entity);
             for (crossing, toll) in Crossing::of(passage) {
                 if on_grid.taken.remove(&(crossing, toll, entity.to_bits())) {
                     on_grid.link_count -= usize::from(crossing.is_link());
@@ -130,8 +133,14 @@ impl KnownPassages {
         };
         for entity in core::mem::take(&mut on_grid.offered) {
             if let Err(error) = on_grid.take(entity, grid) {
+                (on_grid.surplus).extend((error == GridError::TooManyLinks).then_some(entity));
                 reports.reject(entity, error);
             }
+        }
+        while let Some(&entity) = on_grid.surplus.first()
+            && on_grid.take(entity, grid).is_ok()
+        {
+            on_grid.surplus.pop_first();
         }
         (core::mem::take(&mut on_grid.unsure).into_iter())
             .map(|crossing| crossing.edit(on_grid.least_toll(crossing)))

@@ -12,6 +12,7 @@ use crate::{
 impl Mirror {
     pub(super) fn write(&mut self, entity: Entity, state: &mut GridState, reports: &mut Reports) {
         let layout = &self.layouts[&entity];
+        let mut cells = self.changed.remove(&entity).unwrap_or_default();
         let size = match layout.size {
             Some(Ok(size)) => size,
             None => return state.install(None),
@@ -24,7 +25,6 @@ impl Mirror {
         let mut kinds = Kinds(&mut state.terrain, size);
         let changes = match state.grid.as_mut().filter(|_| state.is_ready) {
             Some(grid) if (grid.size(), grid.topology()) == (size, layout.topology) => {
-                let mut cells = self.changed.remove(&entity).unwrap_or_default();
                 let mut edits = self.passages.edits(entity, grid, reports);
                 cells.retain(|&pos| {
                     let (cost, kind) = top(pos);
@@ -39,7 +39,6 @@ impl Mirror {
                 grid.edit(edits).expect("each edit was checked")
             }
             old => {
-                self.changed.remove(&entity);
                 kinds.0.clear();
                 let cost = |pos| -> TileCost {
                     let (cost, kind) = top(pos);

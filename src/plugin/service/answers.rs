@@ -62,7 +62,7 @@ impl Clerk<'_, '_, '_> {
         Some(query)
     }
 
-    /// Lists a unit again, after the grid has been made anew.
+    /// Lists a unit again, after the grid has been made anew or has got its first link.
     pub fn relist(&mut self, slot: Slot) -> Option<()> {
         let (request, status, active, _) =
             self.units.units.get(self.roster.get(slot)?.entity).ok()?;
@@ -198,7 +198,8 @@ impl Clerk<'_, '_, '_> {
         if !is_current && !unit.has_missed {
             return self.ask_again(slot);
         }
-        // A door that shuts whenever a search ends must not leave the unit failing for ever.
+        // A miss is remembered while the way is shut, so that the next path is walked as far as it
+        // goes. A door that shuts whenever a search ends would otherwise starve the unit.
         unit.has_missed &= error == PathError::Unreachable && is_current;
         unit.judged = grid.version();
         let (entity, priority) = (unit.entity, unit.priority);

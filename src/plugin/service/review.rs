@@ -36,21 +36,26 @@ pub(in crate::plugin) fn judge_paths(
         if before == Some(grid.version()) {
             continue;
         }
-        // Units watch a wider area once there are links, so the first has them all listed again.
-        let has_links = grid.plane.passages.link_count() > 0;
-        let are_links_new = !core::mem::replace(had_links, has_links) && has_links;
-        let found =
-            (before.filter(|_| !are_links_new)).and_then(|it| affected(grid, &roster.zones, it));
+        let found = before.and_then(|before| affected(grid, &roster.zones, before));
         let is_remade = found.is_none();
         let (crossing, mut watching) = found.unwrap_or_else(|| {
             roster.fit_zones(grid.size());
             (roster.slots().collect(), Slots::default())
         });
+        let has_links = grid.plane.passages.link_count() > 0;
+        let are_links_new = !core::mem::replace(had_links, has_links) && has_links;
         let mut clerk = Clerk {
             state: &mut state,
             roster,
             units: &mut units,
         };
+        // Units watch a wider area once there are links.
+        if are_links_new && !is_remade {
+            for slot in clerk.roster.slots() {
+                clerk.relist(slot);
+                watching.insert(slot);
+            }
+        }
         for slot in crossing.iter() {
             if !clerk.state.is_ready {
                 clerk.lose_grid(slot);
@@ -78,11 +83,9 @@ fn affected(grid: &Grid, zones: &Zones, before: GridVersion) -> Option<(Slots, S
         .filter(|change| change.effect != Effect::Dearer)
         .map(|change| change.pos);
     // A link can bring any tile near to the paths near its ends.
-    let links = eased.clone().next().map(|_| grid.links());
-    let ends = links
-        .into_iter()
-        .flatten()
-        .flat_map(|link| [link.from, link.to]);
+    let is_any_eased = eased.clone().next().is_some();
+    let links = grid.links().take_while(|_| is_any_eased);
+    let ends = links.flat_map(|link| [link.from, link.to]);
     Some((
         zones.crossing(changes.map(|change| area(change.pos))),
         zones.watching(eased.chain(ends).map(area)),

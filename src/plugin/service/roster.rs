@@ -50,7 +50,7 @@ pub(super) struct Unit {
     unanswered: Option<u64>,
     /// The last version on which its answer is known to have been sound.
     pub judged: GridVersion,
-    /// Whether its last answer came too late to be of use.
+    /// Whether an answer has come too late to be of use since it last had a path.
     pub has_missed: bool,
     pub wait: Option<(Wait, Ticket)>,
     /// The tick on which its wait began.

@@ -43,12 +43,10 @@ impl Slots {
         }
     }
 
-    /// Adds the units that are in both `a` and `b`.
-    fn add_common(&mut self, a: &Self, b: &Self) {
-        self.0.resize(self.0.len().max(a.0.len()), 0);
-        for (word, (a, b)) in self.0.iter_mut().zip(a.0.iter().zip(&b.0)) {
-            *word |= a & b;
-        }
+    /// Adds the units whose bits are set in `words`.
+    fn add(&mut self, words: impl ExactSizeIterator<Item = u64>) {
+        self.0.resize(self.0.len().max(words.len()), 0);
+        (self.0.iter_mut().zip(words)).for_each(|(word, more)| *word |= more);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Slot> {
@@ -127,7 +125,8 @@ impl Zones {
         };
         let mut last = UVec2::MAX;
         for &tile in tiles {
-            if core::mem::replace(&mut last, UVec2::from(tile) >> self.shift) != last {
+            if last != UVec2::from(tile) >> self.shift {
+                last = UVec2::from(tile) >> self.shift;
                 let zone = self.zone(tile.into());
                 listing
                     .crossed
@@ -157,8 +156,7 @@ impl Zones {
     pub fn crossing(&self, areas: impl Iterator<Item = URect>) -> Slots {
         let mut found = Slots::default();
         for (x, y) in self.under(areas) {
-            let through = &self.sets[y * ACROSS + x];
-            found.add_common(through, through);
+            found.add(self.sets[y * ACROSS + x].0.iter().copied());
         }
         found
     }
@@ -167,7 +165,8 @@ impl Zones {
     pub fn watching(&self, areas: impl Iterator<Item = URect>) -> Slots {
         let mut found = Slots::default();
         for (x, y) in self.under(areas) {
-            found.add_common(&self.sets[COLUMNS + x], &self.sets[ROWS + y]);
+            let (Slots(column), Slots(row)) = (&self.sets[COLUMNS + x], &self.sets[ROWS + y]);
+            found.add(column.iter().zip(row).map(|(a, b)| a & b));
         }
         found
     }

@@ -152,7 +152,7 @@ pub fn tooltip(ctx: &egui::Context, session: &Session) {
     let state = match reading.g {
         _ if reading.is_expanded => "expanded",
         Some(_) => "on the frontier",
-        None => "not reached",
+        None => "not reached, or jumped over",
     };
     let cost = |cost: Option<Cost>| cost.map_or(UNKNOWN.into(), |cost| cost.to_string());
     let area = egui::Area::new(egui::Id::new("bevy_tilepath reading"))
