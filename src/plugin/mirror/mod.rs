@@ -83,7 +83,10 @@ pub(super) fn mirror_tiles(
             mirror.changed.entry(old.grid).or_default().push(old.pos);
         }
     }
-    let changed: Vec<_> = tiles.iter_many(&changed).collect();
+    let changed: Vec<_> = changed
+        .iter()
+        .filter_map(|&tile| tiles.get(tile).ok())
+        .collect();
     let were_empty = mirror.note_contents(&changed, &tilemaps);
     let navs = grids.iter().map(|(entity, nav, ..)| (entity, nav));
     let layouts = Layout::of_each(navs, &mirror.contents, &tilemaps);
