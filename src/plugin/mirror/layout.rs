@@ -4,6 +4,7 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 
 use super::{
+    Reports,
     descendants::Contents,
     feeds::{Feed, Tilemaps},
 };
@@ -16,7 +17,7 @@ pub(super) struct Layout {
     /// Lowest first.
     pub feeds: Vec<(Entity, Feed)>,
     /// The tilemaps with costs that are left out.
-    pub misfits: Vec<Entity>,
+    misfits: Vec<Entity>,
     /// There is none until the grid or one of its tilemaps says.
     pub size: Option<Result<TilemapSize, GridError>>,
     pub topology: Topology,
@@ -64,6 +65,20 @@ impl Layout {
             no_cost: nav.no_cost.max(TileCost::PLAIN),
             feeds,
             misfits,
+        }
+    }
+
+    /// Reports what is wrong with this layout of `grid` and was not with the `old` one.
+    pub fn report_new_faults(&self, grid: Entity, old: Option<&Self>, reports: &mut Reports) {
+        for &map in &self.misfits {
+            if old.is_none_or(|old| old.misfits.binary_search(&map).is_err()) {
+                reports.reject(map, GridError::CellSize);
+            }
+        }
+        if let Some(Err(error)) = self.size
+            && old.is_none_or(|old| old.size != self.size)
+        {
+            reports.reject(grid, error);
         }
     }
 

@@ -134,48 +134,41 @@ impl Mirror {
 
     /// Adopts `layouts`. Returns the tilemaps that have a new place, and so no tile on any cell.
     fn lay_out(&mut self, layouts: EntityHashMap<Layout>, reports: &mut Reports) -> EntityHashSet {
-        let mut moved = EntityHashSet::new();
-        let feeds = layouts
-            .values()
-            .flat_map(|layout| layout.feeds.iter().copied());
-        let old_feeds = core::mem::replace(&mut self.feeds, feeds.collect());
-        let mut left: Vec<_> = (old_feeds.iter())
-            .filter(|&(map, feed)| self.feeds.get(map) != Some(feed))
-            .collect();
-        left.sort_unstable_by_key(|(map, _)| map.index_u32());
-        for (&map, feed) in left {
-            let cells = self.changed.entry(feed.grid).or_default();
-            self.stacks.remove_map(map, feed, cells);
-        }
+        let mut moved = self.move_tilemaps(&layouts);
         for (&grid, layout) in &layouts {
             let old = self.layouts.remove(&grid);
-            let is_new = |map: &&Entity| {
-                old.as_ref()
-                    .is_none_or(|old| old.misfits.binary_search(map).is_err())
-            };
-            for &map in layout.misfits.iter().filter(is_new) {
-                reports.reject(map, GridError::CellSize);
-            }
-            let is_resized = old.as_ref().is_none_or(|old| old.size != layout.size);
-            if is_resized {
-                if let Some(Err(error)) = layout.size {
-                    reports.reject(grid, error);
-                }
+            layout.report_new_faults(grid, old.as_ref(), reports);
+            if old.as_ref().is_none_or(|old| old.size != layout.size) {
                 self.stacks.reset(grid, layout.usable_size());
+                moved.extend(layout.feeds.iter().map(|(map, _)| *map));
             }
-            let has_moved =
-                |(map, feed): &&(Entity, Feed)| is_resized || old_feeds.get(map) != Some(feed);
-            moved.extend(layout.feeds.iter().filter(has_moved).map(|(map, _)| *map));
             let bare = |layout: &Layout| (layout.no_tile, layout.no_cost);
             if old.is_none_or(|old| bare(&old) != bare(layout)) {
-                self.changed
-                    .insert(grid, self.stacks.positions(grid).collect());
+                (self.changed).insert(grid, self.stacks.positions(grid).collect());
             }
         }
         for (gone, _) in core::mem::replace(&mut self.layouts, layouts) {
             self.stacks.reset(gone, None);
         }
         moved
+    }
+
+    /// Takes each tilemap off any place that it has left, and returns those that have a new one.
+    fn move_tilemaps(&mut self, layouts: &EntityHashMap<Layout>) -> EntityHashSet {
+        let feeds = layouts.values().flat_map(|it| it.feeds.iter().copied());
+        let old_feeds = core::mem::replace(&mut self.feeds, feeds.collect());
+        for (&map, feed) in &old_feeds {
+            if self.feeds.get(&map) != Some(feed) {
+                let cells = self.changed.entry(feed.grid).or_default();
+                self.stacks.remove_map(map, feed, cells);
+            }
+        }
+        let has_moved = |&(map, feed): &(&Entity, &Feed)| old_feeds.get(map) != Some(feed);
+        self.feeds
+            .iter()
+            .filter(has_moved)
+            .map(|(&map, _)| map)
+            .collect()
     }
 
     /// Puts a tile on its cell, if its tilemap is part of a grid.
