@@ -12,6 +12,7 @@
 
 mod lines;
 mod paint;
+pub(crate) mod rest;
 mod sheet;
 
 use bevy::{

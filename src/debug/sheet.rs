@@ -16,7 +16,7 @@ use bevy::{
 };
 use bevy_ecs_tilemap::map::{HexCoordSystem, IsoCoordSystem, TilemapType};
 
-use super::{PathOverlay, SearchOverlay, Shading, paint::paint};
+use super::{PathOverlay, SearchOverlay, Shading, paint::paint, rest::Rest};
 use crate::{
     grid::{Grid, GridVersion},
     plugin::{GridState, Placement},
@@ -24,8 +24,6 @@ use crate::{
 
 /// Tiles are packed into rows this long, so that a grid of any shape fits a texture.
 const TEXTURE_WIDTH: usize = 4096;
-/// Painting takes at most one part in this many of the time, however often a large map changes.
-const REST: u32 = 10;
 
 #[derive(Asset, TypePath, AsBindGroup, Clone)]
 pub(super) struct SheetMaterial {
@@ -59,7 +57,7 @@ pub(super) struct Sheets {
     sheets: Vec<Sheet>,
     colors: Handle<Image>,
     painted: Option<(Entity, GridVersion, Shading, bool)>,
-    rests_until: Option<Instant>,
+    rest: Rest,
 }
 
 struct Sheet {
@@ -109,17 +107,18 @@ pub(super) fn update_sheets(
         if search.as_ref().is_some_and(Ref::is_changed) {
             sheets.painted = None;
         }
-        let is_rested = sheets
-            .rests_until
-            .is_none_or(|until| Instant::now() >= until);
-        let is_repainted = sheets.painted != source && is_rested;
+        let is_repainted = sheets.painted != source && sheets.rest.is_over();
         if is_repainted {
             let began = Instant::now();
             let pixels = paint(grid, overlay.shading, search.as_deref());
             put(&mut store.images, &sheets.colors, texture(pixels));
-            let took = began.elapsed();
-            trace!("painted {} tiles in {took:?}", grid.size().count());
-            (sheets.painted, sheets.rests_until) = (source, Some(began + took * REST));
+            trace!(
+                "painted {} tiles in {:?}",
+                grid.size().count(),
+                began.elapsed()
+            );
+            sheets.painted = source;
+            sheets.rest.take(began);
         }
         let Sheets { sheets, colors, .. } = &mut *sheets;
         let shear = Shear::new(grid.topology().map_type);

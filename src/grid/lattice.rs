@@ -90,6 +90,10 @@ impl Lattice {
         self.line_start(b)..self.line_start(b) + self.extent().x
     }
 
+    pub fn first_of_line(&self, b: i32) -> Cell {
+        self.cell_at(IVec2::new(self.line_start(b), b))
+    }
+
     #[inline(always)]
     fn line_start(&self, b: i32) -> i32 {
         (b * self.shear + self.phase) >> 1

@@ -65,7 +65,7 @@ pub struct Grid {
     pub(crate) landmarks: Landmarks,
     pub(crate) history: History,
     /// On a profile's grid, when it was last made from its base.
-    derived_from: Option<Moment>,
+    pub(crate) derived_from: Option<Moment>,
 }
 
 impl Grid {
@@ -169,8 +169,7 @@ impl Grid {
     /// The fewest steps between two tiles of the map if it had no walls or links.
     pub fn distance(&self, from: TilePos, to: TilePos) -> Option<u32> {
         let lattice = &self.plane.lattice;
-        let delta = lattice.coords(lattice.cell(to)?) - lattice.coords(lattice.cell(from)?);
-        Some(self.plane.steps.count(delta.x, delta.y))
+        Some(self.plane.distance(lattice.cell(from)?, lattice.cell(to)?))
     }
 
     /// The grid's links.

@@ -88,6 +88,13 @@ impl Plane {
         self.unit_size.standing_on(self, pos)
     }
 
+    /// The fewest steps between two cells if there were no walls or links.
+    #[inline]
+    pub fn distance(&self, from: Cell, to: Cell) -> u32 {
+        let delta = self.lattice.coords(to) - self.lattice.coords(from);
+        self.steps.count(delta.x, delta.y)
+    }
+
     /// The cost of the cheapest open tile.
     pub fn cheapest(&self) -> u8 {
         self.cheapest

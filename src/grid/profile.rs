@@ -105,7 +105,7 @@ impl Profile {
         let view = View::new(self, base, terrain);
         let mut grid = Grid::from_fn(base.size(), base.topology(), |pos| view.cost(pos))
             .expect("the size is a grid's, and no price is 0");
-        grid.edit(view.passage_edits(&grid, passage_starts(base).collect()))
+        grid.edit(view.passage_edits(&grid, &view.standing_on_any(passage_starts(base))))
             .expect("the passages are a grid's");
         Arc::make_mut(&mut grid.plane).unit_size = self.size;
         grid.derived_from = Some(base.history.moment());
@@ -131,12 +131,8 @@ impl Profile {
                 .collect(),
         };
         // Units may now fit, or not, astride where thin walls were and are.
-        let mut stale: Vec<_> = (changed.into_iter().chain(touched.iter().copied()))
-            .flat_map(|pos| view.standing_on(pos))
-            .collect();
-        let mut edits = view.passage_edits(derived, touched);
-        stale.sort_unstable();
-        stale.dedup();
+        let stale = view.standing_on_any(changed.into_iter().chain(touched));
+        let mut edits = view.passage_edits(derived, &stale);
         edits.extend(stale.into_iter().map(|pos| Edit::Cost(pos, view.cost(pos))));
         derived.edit(edits)
     }
@@ -191,8 +187,13 @@ impl<'a, T: Fn(TilePos) -> Terrain> View<'a, T> {
         shifted(self.base.plane.lattice, pos, [offset].into_iter()).next()
     }
 
-    fn standing_on(&self, pos: TilePos) -> impl Iterator<Item = TilePos> {
-        self.profile.size.standing_on(&self.base.plane, pos)
+    /// The positions at which a unit covers any of `tiles`, once each.
+    fn standing_on_any(&self, tiles: impl Iterator<Item = TilePos>) -> Vec<TilePos> {
+        let covering = |pos| self.profile.size.standing_on(&self.base.plane, pos);
+        let mut positions: Vec<_> = tiles.flat_map(covering).collect();
+        positions.sort_unstable();
+        positions.dedup();
+        positions
     }
 
     fn cost(&self, pos: TilePos) -> TileCost {
@@ -209,19 +210,12 @@ impl<'a, T: Fn(TilePos) -> Terrain> View<'a, T> {
             .unwrap_or(TileCost::WALL)
     }
 
-    /// The edits that give `derived` the passages that start under a unit on any of `tiles`, in
-    /// place of those that it has there.
-    fn passage_edits(&self, derived: &Grid, tiles: Vec<TilePos>) -> Vec<Edit> {
+    /// The edits that give `derived` the passages from each of `starts`, in place of those it has.
+    fn passage_edits(&self, derived: &Grid, starts: &[TilePos]) -> Vec<Edit> {
         let (lattice, new) = (&self.base.plane.lattice, &self.base.plane.passages);
         let (old_lattice, old) = (&derived.plane.lattice, &derived.plane.passages);
-        let mut starts: Vec<_> = tiles
-            .into_iter()
-            .flat_map(|pos| self.standing_on(pos))
-            .collect();
-        starts.sort_unstable();
-        starts.dedup();
         let mut edits = Vec::new();
-        for from in starts {
+        for &from in starts {
             if let Some(cell) = old_lattice.cell(from) {
                 let links = old.links_from(cell).map(|(to, _)| old_lattice.pos(to));
                 edits.extend(links.map(|to| Edit::Unlink(from, to)));

@@ -175,7 +175,7 @@ fn least_by_link(ground: Ground, shape: Shape, goals: Bounds, heading: Heading) 
         }
         least
     };
-    let middle = lattice.cell_at(IVec2::new(lattice.line(goals.min.y).start, goals.min.y));
+    let middle = lattice.first_of_line(goals.min.y);
     let (mut before, mut after) = passages.exits_either_side_of(middle, heading);
     nearest(nearest(u64::MAX, &mut after), &mut before)
 }

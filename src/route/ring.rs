@@ -40,10 +40,7 @@ impl<'a> Ring<'a> {
             lattice, passages, ..
         } = self.ground.plane;
         let lines = self.lines(self.max);
-        let first = lattice.cell_at(IVec2::new(
-            lattice.line(*lines.start()).start,
-            *lines.start(),
-        ));
+        let first = lattice.first_of_line(*lines.start());
         let (_, exits) = passages.exits_either_side_of(first, Heading::Forward);
         let exits = (exits.map(|(exit, _)| exit))
             .take_while(|&exit| lines.contains(&lattice.coords(exit).y));

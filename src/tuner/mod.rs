@@ -55,7 +55,7 @@ impl TunerPlugin {
 impl Default for TunerPlugin {
     fn default() -> Self {
         Self {
-            key: KeyCode::F1,
+            key: Tuner::default().key,
             file: "tuning.ron".into(),
         }
     }

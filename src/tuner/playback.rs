@@ -6,11 +6,11 @@ use bevy::{platform::time::Instant, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::Probe;
-use crate::{debug::SearchOverlay, grid::Grid, route::SearchSettings};
-
-/// Listing what a search has reached reads the whole grid, so it takes at most one part in this
-/// many of the time.
-const REST: u32 = 10;
+use crate::{
+    debug::{SearchOverlay, rest::Rest},
+    grid::Grid,
+    route::SearchSettings,
+};
 
 pub(super) const START: Srgba = Srgba::rgb(0.3, 1.0, 0.45);
 pub(super) const GOAL: Srgba = Srgba::rgb(1.0, 0.3, 0.3);
@@ -48,7 +48,8 @@ pub(super) struct Playback {
     earned: f64,
     /// The expansions and paths last drawn.
     drawn: Option<(u64, bool, bool)>,
-    rests_until: Option<Instant>,
+    /// Listing what a search has reached reads the whole grid.
+    rest: Rest,
 }
 
 impl Default for Playback {
@@ -62,7 +63,7 @@ impl Default for Playback {
             probe: None,
             earned: 0.0,
             drawn: None,
-            rests_until: None,
+            rest: Rest::default(),
         }
     }
 }
@@ -134,12 +135,10 @@ impl Playback {
         let cheapest = cheapest.filter(|_| self.has_ended());
         let expanded = probe.map_or(0, |probe| probe.counters().expanded);
         let now = (expanded, path.is_some(), cheapest.is_some());
-        let began = Instant::now();
-        if self.rests_until.is_some_and(|until| began < until)
-            || self.drawn.replace(now) == Some(now)
-        {
+        if !self.rest.is_over() || self.drawn.replace(now) == Some(now) {
             return None;
         }
+        let began = Instant::now();
         let paths = [(path, FOUND), (cheapest, CHEAPEST)].into_iter();
         let marks = [(self.start, START), (self.goal, GOAL)].into_iter();
         let overlay = SearchOverlay {
@@ -153,7 +152,7 @@ impl Playback {
                 SearchOverlay::new(probe.searcher(), probe.grid())
             })
         };
-        self.rests_until = Some(began + began.elapsed() * REST);
+        self.rest.take(began);
         Some(overlay)
     }
 }

@@ -7,16 +7,10 @@ use bevy::{
 
 use super::Mirror;
 use crate::{
-    grid::{Moment, Profile},
+    grid::Profile,
     plugin::{GridState, NavGrid, NavProfile},
     route::SearchSettings,
 };
-
-/// What a profile's grid was last derived from.
-pub(in crate::plugin) struct Derivation {
-    profile: Profile,
-    base: Moment,
-}
 
 type Derived = (
     Entity,
@@ -29,9 +23,10 @@ pub(in crate::plugin) fn mirror_profiles(
     mirror: Res<Mirror>,
     bases: Query<(&NavGrid, &GridState), Allow<Disabled>>,
     mut profiles: Query<Derived, (Without<NavGrid>, Allow<Disabled>)>,
-    mut sources: Local<EntityHashMap<Derivation>>,
+    // The profile that each grid was last derived with.
+    mut used: Local<EntityHashMap<Profile>>,
 ) {
-    sources.retain(|&entity, _| profiles.contains(entity));
+    used.retain(|&entity, _| profiles.contains(entity));
     for (entity, nav, search, mut state) in &mut profiles {
         let base = bases.get(nav.grid).ok();
         let Some(((config, base_state), base)) = base.zip(base.and_then(|base| base.1.grid()))
@@ -41,27 +36,20 @@ pub(in crate::plugin) fn mirror_profiles(
         };
         let terrain = |pos| base_state.terrain(pos);
         let changed = mirror.changed.get(&nav.grid);
-        let source = sources.get_mut(&entity).filter(|source| {
-            source.profile == nav.profile
-                && source.base.grid == base.history.identity
-                && state.is_ready
+        let since = (state.grid().and_then(|grid| grid.derived_from)).filter(|since| {
+            since.grid == base.history.identity && used.get(&entity) == Some(&nav.profile)
         });
         // A grid made anew has no list of changes.
-        match (source, changed, &mut state.grid) {
-            (Some(source), None, _) if source.base == base.history.moment() => {}
-            (Some(source), Some(changed), Some(grid)) => {
-                source.base = base.history.moment();
+        match (since, changed, &mut state.grid) {
+            (Some(since), None, _) if since == base.history.moment() => {}
+            (Some(_), Some(changed), Some(grid)) => {
                 (nav.profile
                     .update(grid, base, terrain, changed.iter().copied()))
                 .expect("the edits come from a grid of the same shape");
             }
             _ => {
                 state.install(Some(nav.profile.derive(base, terrain)));
-                let source = Derivation {
-                    profile: nav.profile.clone(),
-                    base: base.history.moment(),
-                };
-                sources.insert(entity, source);
+                used.insert(entity, nav.profile.clone());
             }
         }
         state.unit_size = nav.profile.size();
