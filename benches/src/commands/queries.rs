@@ -144,7 +144,15 @@ impl Bench {
                 .take_while(|item| item.total_cost <= 30 * STRAIGHT)
                 .collect::<Vec<_>>()
         });
-        self.report("Range of cost 30", ours, Some(theirs));
+        let mut stage = Stage::new(&self.map, Moves::Eight);
+        let mut state = SystemState::<Pathfinder>::new(stage.app.world_mut());
+        let mut finder = (state.get_mut(stage.app.world_mut())).expect("it needs nothing");
+        let immediate = self.time(100, |from, _| finder.range(stage.grid, tile(from), 30));
+        self.row(
+            "Range of cost 30",
+            ours,
+            [Some(immediate), None, Some(theirs)],
+        );
 
         let ours = self.time(3, |_, to| FlowField::towards([tile(to)]).update(grid));
         let theirs = self.time(3, |_, to| dijkstra_all(&to, |&pos| peer.predecessors(pos)));
