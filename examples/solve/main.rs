@@ -52,7 +52,7 @@ fn main() -> ExitCode {
 
 /// Returns the number of wrong answers.
 fn run(options: &Options) -> Result<usize> {
-    let map: TextMap = read(&options.map, str::parse)?;
+    let map = read(&options.map, |text| TextMap::parse(text, &options.legend()))?;
     let scenario = read(&options.scenario, |text| Scenario::parse(text, &map))?;
     let clock = Instant::now();
     let mut solver: Box<dyn Solver> = match options.plugin {
@@ -67,7 +67,7 @@ fn run(options: &Options) -> Result<usize> {
     let guarantee = options.settings().guarantee(options.movement().into());
     let mut out = BufWriter::new(io::stdout().lock());
     let (mut queries, mut wrong, mut total) = (0_u32, 0, Duration::ZERO);
-    for step in scenario.steps {
+    for &step in &scenario.steps {
         let clock = Instant::now();
         let (from, to, cheapest) = match step {
             ScenarioStep::Query { from, to, cheapest } => (from, to, cheapest),
@@ -81,7 +81,7 @@ fn run(options: &Options) -> Result<usize> {
         let time = clock.elapsed();
         total += time;
         queries += 1;
-        wrong += usize::from(is_wrong(&result, cheapest, guarantee));
+        wrong += usize::from(is_wrong(&result, cheapest, guarantee, &scenario));
         match &result {
             Ok(path) => write!(out, "{:.5}", path.cost())?,
             Err(_) => write!(out, "none")?,
@@ -118,11 +118,16 @@ fn read<T>(
     parse(&String::from_utf8_lossy(&bytes)).with_context(name)
 }
 
-/// Whether an answer breaks its guarantee. Some files give only six significant digits.
-fn is_wrong(result: &PathResult, cheapest: Option<f64>, guarantee: Guarantee) -> bool {
+/// Whether an answer breaks its guarantee.
+fn is_wrong(
+    result: &PathResult,
+    cheapest: Option<f64>,
+    guarantee: Guarantee,
+    file: &Scenario,
+) -> bool {
     match (result, cheapest) {
         (Ok(path), Some(cheapest)) => {
-            let (cost, tolerance) = (path.cost().as_f64(), 0.001 + 0.00002 * cheapest);
+            let (cost, tolerance) = (path.cost().as_f64(), file.tolerance(cheapest));
             let too_dear = |factor: f32| cost > (cheapest + tolerance) * f64::from(factor);
             cost < cheapest - tolerance || guarantee.factor().is_some_and(too_dear)
         }

@@ -1,8 +1,9 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::{num::NonZeroU8, path::PathBuf};
 
-use bevy_tilepath::{grid::LandmarkSettings, prelude::*, route::Pruning};
+use anyhow::Context;
+use bevy_tilepath::{grid::LandmarkSettings, map_file::Legend, prelude::*, route::Pruning};
 use clap::{Parser, ValueEnum};
 
 /// Solves a scenario file on a map file, and checks each cost.
@@ -40,6 +41,9 @@ pub struct Options {
     /// A unit at (x, y) covers x..x+N and y..y+N
     #[arg(long, value_name = "N", default_value = "1", value_parser = size)]
     pub size: UnitSize,
+    /// More symbols, or other meanings for them, such as A=1,BC=4,D=wall
+    #[arg(long, value_name = "SYMBOLS=COST", value_delimiter = ',', value_parser = meaning)]
+    legend: Vec<(String, TileCost)>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -79,7 +83,22 @@ fn size(text: &str) -> anyhow::Result<UnitSize> {
     Ok(UnitSize::new(text.parse()?)?)
 }
 
+fn meaning(text: &str) -> anyhow::Result<(String, TileCost)> {
+    let (symbols, cost) = text.rsplit_once('=').context("expected SYMBOLS=COST")?;
+    let cost = match cost {
+        "wall" => TileCost::WALL,
+        number => TileCost::new(number.parse::<NonZeroU8>()?.get()),
+    };
+    Ok((symbols.into(), cost))
+}
+
 impl Options {
+    pub fn legend(&self) -> Legend {
+        (self.legend.iter()).fold(Legend::default(), |legend, (symbols, cost)| {
+            legend.with(symbols, *cost)
+        })
+    }
+
     pub fn movement(&self) -> Movement {
         if self.four {
             Movement::FOUR_WAY

@@ -25,7 +25,7 @@ pub enum ParseProblem {
     /// A header line given twice.
     #[error("the header has a second `{0}` line")]
     RepeatedHeader(&'static str),
-    /// A map type other than `octile`, or a scenario version other than 1.
+    /// A map type other than `octile` or `octile-corner`, or a scenario version other than 1.
     #[error("expected `{expected}`, found {found:?}")]
     Unsupported {
         /// What this reader understands.

@@ -7,7 +7,7 @@ use crate::grid::TileCost;
 /// The cost of each symbol of a map.
 ///
 /// By default `.`, `G` and `S` cost 1, the digits 1 to 9 cost their value, and `@`, `O`, `T` and
-/// `W` are walls.
+/// `W` are walls. Those letters mean the same in lower case.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Legend(HashMap<char, TileCost>);
 
@@ -33,7 +33,7 @@ impl Default for Legend {
     fn default() -> Self {
         let digits = ('1'..='9').zip((1..).map(TileCost::new));
         Self(digits.collect())
-            .with(".GS", TileCost::PLAIN)
-            .with("@OTW", TileCost::WALL)
+            .with(".GSgs", TileCost::PLAIN)
+            .with("@OTWotw", TileCost::WALL)
     }
 }

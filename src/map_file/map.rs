@@ -30,13 +30,27 @@ impl TextMap {
     /// Reads a map whose symbols are those of `legend`.
     pub fn parse(text: &str, legend: &Legend) -> Result<Self, ParseError> {
         let mut lines = lines(text);
-        let (size, mut last_line) = header(trimmed(&mut lines))?;
+        let (size, kind, header_end) = header(trimmed(&mut lines))?;
         let is_padding = |symbol: char| symbol.is_whitespace() && legend.cost(symbol).is_none();
-        let mut rows = (lines.map(|(line, text)| (line, text.trim_matches(is_padding))))
+        let rows = (lines.map(|(line, text)| (line, text.trim_matches(is_padding))))
             .filter(|(_, row)| !row.is_empty());
+        let height = size.y as usize;
+        if kind == MapKind::OctileCorner && rows.clone().nth(height).is_some() {
+            let map = Self::read_rows(rows.skip(height), size, legend, header_end)?;
+            return Ok(map.without_last_row_and_column());
+        }
+        Self::read_rows(rows, size, legend, header_end)
+    }
+
+    fn read_rows<'a>(
+        mut rows: impl Iterator<Item = (usize, &'a str)>,
+        size: TilemapSize,
+        legend: &Legend,
+        mut last_line: usize,
+    ) -> Result<Self, ParseError> {
         let mut map = Self {
             size,
-            symbols: Vec::with_capacity(size.count().min(text.len())),
+            symbols: Vec::new(),
             legend: legend.clone(),
         };
         let expected = if size.x == 0 { 0 } else { size.y };
@@ -50,6 +64,17 @@ impl TextMap {
         match surplus.next() {
             Some((line, _)) => Err(wrong_count(expected as usize + 1 + surplus.count()).at(line)),
             None => Ok(map),
+        }
+    }
+
+    fn without_last_row_and_column(self) -> Self {
+        let size = TilemapSize::new(self.size.x.saturating_sub(1), self.size.y.saturating_sub(1));
+        let rows = self.symbols.chunks(self.size.x.max(1) as usize);
+        let symbols = (rows.take(size.y as usize)).flat_map(|row| &row[..size.x as usize]);
+        Self {
+            size,
+            symbols: symbols.copied().collect(),
+            legend: self.legend,
         }
     }
 
@@ -134,10 +159,18 @@ impl FromStr for TextMap {
     }
 }
 
-/// Reads through the `map` line, and returns the size and that line's number.
+#[derive(Clone, Copy, PartialEq)]
+enum MapKind {
+    Octile,
+    /// Its size counts the tiles' corners. A block of their heights comes before the symbols.
+    OctileCorner,
+}
+
+/// Reads through the `map` line, and returns the size, the kind and that line's number.
 fn header<'a>(
     lines: impl Iterator<Item = (usize, &'a str)>,
-) -> Result<(TilemapSize, usize), ParseError> {
+) -> Result<(TilemapSize, MapKind, usize), ParseError> {
+    let mut kind = MapKind::Octile;
     let (mut width, mut height, mut last_line) = (None, None, 1);
     for (line, text) in lines {
         last_line = line;
@@ -146,7 +179,11 @@ fn header<'a>(
         let (name, side, value) = match (words[0].to_ascii_lowercase().as_str(), &words[1..]) {
             ("width", &[value]) => ("width", &mut width, value),
             ("height", &[value]) => ("height", &mut height, value),
-            ("type", &[kind]) if kind.eq_ignore_ascii_case("octile") => continue,
+            ("type", &[name]) if name.eq_ignore_ascii_case("octile") => continue,
+            ("type", &[name]) if name.eq_ignore_ascii_case("octile-corner") => {
+                kind = MapKind::OctileCorner;
+                continue;
+            }
             ("type", _) => {
                 let (expected, found) = ("type octile", ParseProblem::excerpt(text));
                 return Err(at(ParseProblem::Unsupported { expected, found }));
@@ -154,7 +191,7 @@ fn header<'a>(
             ("map", []) => {
                 let width: u64 = width.ok_or(at(ParseProblem::MissingHeader("width")))?;
                 let height: u64 = height.ok_or(at(ParseProblem::MissingHeader("height")))?;
-                return Ok((TilemapSize::new(width as u32, height as u32), line));
+                return Ok((TilemapSize::new(width as u32, height as u32), kind, line));
             }
             _ => return Err(at(ParseProblem::BadHeader(ParseProblem::excerpt(text)))),
         };

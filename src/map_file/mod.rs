@@ -16,7 +16,7 @@ pub use map::TextMap;
 pub use scenario::{Scenario, ScenarioStep};
 
 /// A file's lines, numbered from 1, less any byte-order mark.
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     // An old Mac file ends its lines with a carriage return alone.
     let lines = text

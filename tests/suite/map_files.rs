@@ -195,7 +195,8 @@ fn a_mangled_file_is_read_as_it_is_written_or_refused_at_one_of_its_lines() {
             Ok(scenario) => {
                 let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']);
                 let lines = lines.filter(|line| !line.trim().is_empty());
-                assert_eq!(scenario.steps.len(), lines.count() - 1);
+                let is_step = |line: &&str| !line.to_lowercase().trim().starts_with("version");
+                assert_eq!(scenario.steps.len(), lines.filter(is_step).count());
             }
             Err(error) => is_a_line(error, &text),
         }
@@ -232,4 +233,47 @@ fn a_map_loads_as_an_asset_and_a_bad_one_says_why_not() {
         error.to_string().contains("line 5: unknown symbol"),
         "{error}"
     );
+}
+
+#[test]
+fn corner_maps_and_lower_case_symbols_are_read() {
+    let corners =
+        "type octile-corner\nheight 3\nwidth 4\nmap\n0123\n2222\n0000\n.@tW\ng3sO\nOOOO\n";
+    for text in [
+        corners,
+        &MAP.replace("octile", "octile-corner").replace('T', "w"),
+    ] {
+        assert!(text.parse::<TextMap>().unwrap().tiles().eq(map().tiles()));
+    }
+}
+
+#[test]
+fn a_scenario_may_lack_its_version_and_then_the_maps_size() {
+    let read = |text: &str| Scenario::parse(text, &map()).unwrap();
+    let bare = SCENARIO.replace("version 1\n", "");
+    assert_eq!(read(&bare), read(SCENARIO));
+    assert_eq!(read(&bare.replace("a.map 3 2", "a.map")), read(SCENARIO));
+}
+
+#[test]
+fn a_scenarios_tolerance_follows_its_digits_and_zero_between_two_tiles_is_no_path() {
+    let read = |costs: [&str; 2]| {
+        let text = format!("0 a 0 0 2 1 {}\n0 a 0 0 0 0 {}", costs[0], costs[1]);
+        Scenario::parse(&text, &map()).unwrap()
+    };
+    for (costs, tolerance) in [
+        (["5.41", "0"], 0.01),
+        (["5.4", "0.00000"], 0.001),
+        (["5", "0"], 0.001),
+    ] {
+        assert!(
+            (read(costs).tolerance(0.0) - tolerance).abs() < 1e-9,
+            "{costs:?}"
+        );
+    }
+    let cheapest = read(["0", "0"]).steps.into_iter().map(|step| match step {
+        ScenarioStep::Query { cheapest, .. } => cheapest,
+        ScenarioStep::Set(..) => unreachable!(),
+    });
+    assert!(cheapest.eq([None, Some(0.0)]));
 }
