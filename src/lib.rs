@@ -33,10 +33,10 @@ pub mod prelude {
             Profile, Terrain, TileCost, Topology, UnitSize,
         },
         plugin::{
-            ActivePath, Arrived, Avoid, Flow, FollowField, FollowPath, GridState, LinkTaken,
-            NavField, NavGrid, NavLayer, NavPassage, NavProfile, NavRejected, Occupancy, Occupant,
-            Passage, PathBudget, PathFailed, PathFound, PathRequest, PathStatus, Pathfinder,
-            Priority, Pursue, Stuck, TileChanged, TilePathPlugin, TilePathSystems,
+            ActivePath, Arrived, Avoid, Flow, FollowField, FollowPath, GridState, Journey,
+            LinkTaken, NavField, NavGrid, NavLayer, NavPassage, NavProfile, NavRejected, Occupancy,
+            Occupant, Passage, PathBudget, PathFailed, PathFound, PathRequest, PathStatus,
+            Pathfinder, Priority, Pursue, Stuck, TileChanged, TilePathPlugin, TilePathSystems,
         },
         route::{
             CacheSettings, FlowField, Goal, Heuristic, MovementRange, Path, PathError, PathQuery,

@@ -99,9 +99,11 @@ fn load_or_unload(
             route,
             is_laden: true,
         };
-    } else if arrived.tile == courier.errand() && round.phase == Phase::Playing {
+    } else if arrived.tile == courier.errand() {
         courier.is_laden = false;
-        round.count_delivery();
+        if round.phase == Phase::Playing {
+            round.count_delivery();
+        }
         let roof = transform.translation.truncate() + Vec2::Y * 34.0;
         commands.spawn(art.floating(courier.route.good, roof));
     }

@@ -1,10 +1,11 @@
 //! What a grid refuses.
 
+use bevy::ecs::entity::Entity;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::Grid;
 
-/// Why a grid could not be made or edited. A refused edit changes nothing.
+/// Why a grid could not be made or edited, or a component could not be used. A refused edit changes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GridError {
@@ -43,4 +44,25 @@ pub enum GridError {
     /// A tilemap with costs, beneath a grid whose cells are another size.
     #[error("its tiles have costs, but its cells are not the size of the grid's")]
     CellSize,
+    /// A component that names an entity which is not a grid, or not one that it can use: layers,
+    /// passages and profiles need a `NavGrid`, not a `NavProfile`.
+    #[error("it names {0}, which has no NavGrid")]
+    NotAGrid(Entity),
+    /// A grid that has no tilemap with a size, so that its requests wait.
+    #[error("it has a NavGrid, but so far no TilemapSize on it, beneath it or in a NavLayer")]
+    NoSize,
+    /// A component that has no effect where it is.
+    #[error("its {component} needs {needs}")]
+    Misplaced {
+        /// The component's name.
+        component: &'static str,
+        /// What is missing.
+        needs: &'static str,
+    },
+    /// An entity whose chain of parents never ends.
+    #[error("its ChildOf ancestors form a cycle")]
+    ParentCycle,
+    /// A custom heuristic that was loaded from a save, and so estimates zero.
+    #[error("its custom heuristic was not saved: set it again")]
+    HeuristicLost,
 }

@@ -205,6 +205,19 @@ impl Steps {
         }
     }
 
+    /// Where `dir` comes in the order that breaks ties between equally cheap steps: diagonals, then
+    /// along rows, then along columns. A diagonal as cheap as an edge step could stray, and is last.
+    #[inline(always)]
+    pub fn rank(self, dir: Dir) -> u8 {
+        const DIAGONALS_FIRST: [u8; 8] = [4, 0, 6, 1, 5, 2, 7, 3];
+        const EDGES_FIRST: [u8; 8] = [0, 4, 2, 5, 1, 6, 3, 7];
+        if self.diagonal > STEP {
+            DIAGONALS_FIRST[dir.index()]
+        } else {
+            EDGES_FIRST[dir.index()]
+        }
+    }
+
     /// The steps allowed from a cell whose `open` neighbours are given.
     #[inline]
     pub fn allowed(self, open: Dirs) -> Dirs {

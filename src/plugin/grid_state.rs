@@ -8,7 +8,7 @@ use std::{
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::placement::{Placement, Placements};
+use super::placement::{Frame, Placement, Placements, Spot};
 use crate::{
     grid::{Grid, LandmarkSettings, Terrain, UnitSize},
     route::{CacheSettings, CacheStats, PathCache, PathQuery, SearchSettings},
@@ -39,6 +39,17 @@ pub struct GridStats {
     pub cache: CacheStats,
 }
 
+/// Whether a grid can answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Availability {
+    /// Its first tilemap is yet to come, and requests wait for it.
+    #[default]
+    Pending,
+    Ready,
+    /// It has lost its tilemaps, or is a profile of no grid. Requests fail.
+    Missing,
+}
+
 /// The live grid of an entity with a [`NavGrid`](super::NavGrid) or a
 /// [`NavProfile`](super::NavProfile), as of the last [`TilePathSystems::Mirror`](super::TilePathSystems).
 ///
@@ -47,7 +58,9 @@ pub struct GridStats {
 pub struct GridState {
     /// Kept, though empty, while the tilemaps are gone, so that its version goes on counting.
     pub(super) grid: Option<Grid>,
-    pub(super) is_ready: bool,
+    pub(super) availability: Availability,
+    /// Whether the grid, or the one that it is derived from, is disabled.
+    pub(super) is_paused: bool,
     /// Each cell's kind, row by row. Empty while every kind is 0.
     pub(super) terrain: Vec<Terrain>,
     /// A profile shares its grid's.
@@ -70,7 +83,7 @@ impl GridState {
 
     /// The grid, once it has a tilemap with a size.
     pub fn grid(&self) -> Option<&Grid> {
-        self.grid.as_ref().filter(|_| self.is_ready)
+        (self.grid.as_ref()).filter(|_| self.availability == Availability::Ready)
     }
 
     /// A cell's kind of terrain, on a [`NavGrid`](super::NavGrid).
@@ -94,42 +107,74 @@ impl GridState {
         self.placements.at(pos)
     }
 
-    /// The centre of a tile in the world, if it is on the grid.
+    /// The centre of a tile in the world, if it is on the grid. On a large unit's profile it is
+    /// [where that unit stands](Self::unit_to_world).
     pub fn tile_to_world(&self, pos: TilePos) -> Option<Vec2> {
-        Some(self.placement_of(pos)?.tile_to_world(pos).truncate())
+        self.unit_to_world(pos)
     }
 
-    fn placement_of(&self, pos: TilePos) -> Option<&Placement> {
+    /// The centre in the world of a unit at `pos`: of its tile, or of all that a large unit covers.
+    pub fn unit_to_world(&self, pos: TilePos) -> Option<Vec2> {
+        self.tile_to_world_3d(pos).map(Vec3::truncate)
+    }
+
+    /// As [`Self::tile_to_world`], for a map that does not face a 2D camera.
+    pub fn tile_to_world_3d(&self, pos: TilePos) -> Option<Vec3> {
+        Some(self.frame(pos)?.point(Vec2::ZERO))
+    }
+
+    /// The lattice around where a unit at `pos` stands, as it lies in the world.
+    pub(super) fn frame(&self, pos: TilePos) -> Option<Frame> {
         self.grid()?.cost(pos)?;
-        self.placements.at(pos).next().or(self.placements.first())
+        let placement = self.placements.at(pos).next().or(self.placements.first())?;
+        Some(placement.frame(pos, self.unit_centre()?))
+    }
+
+    fn unit_centre(&self) -> Option<Vec2> {
+        Some(self.unit_size.centre(self.grid()?.plane.steps))
     }
 
     /// The tile at a point of the world. Where floors overlap it is the lowest visible one's.
+    /// On a large unit's profile it is the position at which the unit is centred on the point.
     pub fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {
+        self.unit_position(self.placements.seen_at(point))
+    }
+
+    /// As [`Self::world_to_tile`], for a point on or above a map that lies in any plane.
+    pub fn world_to_tile_3d(&self, point: Vec3) -> Option<TilePos> {
+        self.unit_position(self.placements.beneath(point))
+    }
+
+    /// The tile beneath `point`, whatever the unit's size. It may be off the map, and a negative
+    /// coordinate is then cast to a `u32`.
+    pub(super) fn tile_beneath(&self, point: Vec3) -> Option<TilePos> {
+        let spots = || self.placements.beneath(point);
+        let off_map = || self.placements.first()?.spot_beneath(point);
+        Some(self.visible(spots()).or_else(off_map)?.tile(Vec2::ZERO))
+    }
+
+    fn visible<'a>(&self, spots: impl Iterator<Item = Spot<'a>>) -> Option<Spot<'a>> {
         let grid = self.grid()?;
-        (self.placements.tiles_at(point))
-            .filter(|&pos| grid.cost(pos).is_some())
-            .min_by_key(|&pos| self.is_hidden(pos))
+        spots
+            .filter(|spot| spot.is_covered() && grid.cost(spot.tile(Vec2::ZERO)).is_some())
+            .min_by_key(|spot| self.is_hidden(spot.tile(Vec2::ZERO)))
+    }
+
+    fn unit_position<'a>(&self, spots: impl Iterator<Item = Spot<'a>>) -> Option<TilePos> {
+        let pos = self.visible(spots)?.tile(self.unit_centre()?);
+        Some(
+            UVec2::from(pos)
+                .as_ivec2()
+                .max(IVec2::ZERO)
+                .as_uvec2()
+                .into(),
+        )
     }
 
     /// Whether `pos` is on a floor that the game has hidden to show another. A grid that is hidden
     /// as a whole, such as a lone collision layer, has no such floor.
     pub fn is_hidden(&self, pos: TilePos) -> bool {
         self.placements.is_any_visible && !self.placements.at(pos).any(|it| it.is_visible)
-    }
-
-    /// The centre in the world of a unit at `pos`: of its tile, or of all that a large unit covers.
-    pub fn unit_to_world(&self, pos: TilePos) -> Option<Vec2> {
-        let centre = self.unit_size.centre(self.grid()?.plane.steps);
-        Some(self.placement_of(pos)?.beside(pos, centre).truncate())
-    }
-
-    /// The distance in the world between two neighbouring tiles, near enough.
-    pub(super) fn tile_span(&self) -> f32 {
-        self.placements.first().map_or(1.0, |placement| {
-            let pitch = Vec2::from(placement.pitch).extend(0.0);
-            placement.to_world.transform_vector3(pitch).length() / core::f32::consts::SQRT_2
-        })
     }
 
     /// What the service of requests has done on this grid.
@@ -149,7 +194,8 @@ impl GridState {
     /// Finishes the landmark tables now, or as soon as there is a grid, whatever the budget.
     /// It is for a loading screen: they are otherwise built over many ticks.
     pub fn finish_landmarks(&mut self) {
-        (self.wants_landmarks, self.is_loading) = (!self.is_ready, self.is_ready);
+        self.is_loading = self.grid().is_some();
+        self.wants_landmarks = !self.is_loading;
         if let Some(grid) = &mut self.grid {
             grid.finish_landmarks();
         }
@@ -180,7 +226,12 @@ impl GridState {
 
     /// Takes `grid` as the next version, or becomes not ready.
     pub(super) fn install(&mut self, grid: Option<Grid>) {
-        let was_ready = core::mem::replace(&mut self.is_ready, grid.is_some());
+        let was_ready = self.grid().is_some();
+        if grid.is_some() {
+            self.availability = Availability::Ready;
+        } else if was_ready {
+            self.availability = Availability::Missing;
+        }
         match (&mut self.grid, grid) {
             (Some(old), Some(grid)) => old.replace(grid),
             (Some(old), None) if was_ready => old.replace(Grid::default()),

@@ -1,20 +1,20 @@
 //! The Bevy side: mirroring tiles, serving requests within a budget, and moving units.
 
-mod active_path;
+mod agent;
+mod ancestry;
+mod audit;
 mod backlog;
 mod box_index;
 mod budget;
-mod course;
 mod diagnostics;
 mod field;
-mod follow;
 mod grid_state;
 mod mirror;
 mod nav_grid;
-mod occupancy;
 mod pathfinder;
+mod pause;
 mod placement;
-mod pursue;
+mod rejections;
 mod removals;
 mod request;
 mod saving;
@@ -25,23 +25,24 @@ use bevy::{
     prelude::*,
 };
 
-pub use active_path::{ActivePath, Step};
+pub use agent::{
+    ActivePath, Avoid, ClaimError, FollowPath, Journey, LinkTaken, Occupancy, Occupant, Pursue,
+    Step, Stride, Stuck, Tempo,
+};
 pub use budget::PathBudget;
 pub use diagnostics::PathDiagnostics;
 pub use field::{Flow, FollowField, NavField};
-pub use follow::{FollowPath, LinkTaken, Stride, Tempo};
 pub use grid_state::{GridState, GridStats};
 pub use nav_grid::{NavGrid, NavLayer, NavPassage, NavProfile, NavRejected, Passage, TileChanged};
-pub use occupancy::{Avoid, ClaimError, Occupancy, Occupant, Stuck};
 pub use pathfinder::Pathfinder;
 pub use placement::Placement;
-pub use pursue::Pursue;
 pub use request::{Arrived, PathFailed, PathFound, PathRequest, PathStatus, Priority};
 
 use crate::{
     grid::{Terrain, TileCost},
     route::SearchSettings,
 };
+use pause::unfiltered;
 use removals::Removals;
 
 /// Adds pathfinding. It needs no other plugin, though followers move only if there is a `Time`.
@@ -91,7 +92,7 @@ impl Plugin for TilePathPlugin {
         app.init_resource::<PathBudget>()
             .init_resource::<mirror::Mirror>()
             .init_resource::<budget::Allowance>()
-            .init_resource::<service::Revisions>()
+            .init_resource::<rejections::Rejections>()
             .init_resource::<Occupancy>()
             .register_type::<TileCost>()
             .register_type::<Terrain>()
@@ -112,47 +113,47 @@ impl Plugin for TilePathPlugin {
                 (Mirror, Judge, Serve, Move)
                     .chain()
                     .before(TransformSystems::Propagate),
-            )
-            .add_systems(
-                self.schedule,
-                (
-                    (
-                        diagnostics::start_clock,
-                        mirror::mirror_tiles,
-                        mirror::mirror_profiles,
-                        occupancy::place_occupants,
-                    )
-                        .chain()
-                        .in_set(Mirror),
-                    service::judge_paths.in_set(Judge),
-                    (
-                        pursue::retarget,
-                        service::take_requests,
-                        budget::open_allowance,
-                        field::begin_updates,
-                        service::serve_requests,
-                        field::finish_updates,
-                    )
-                        .chain()
-                        .in_set(Serve),
-                    (
-                        follow::follow_paths,
-                        (
-                            active_path::report_progress,
-                            field::report_followers,
-                            occupancy::report_occupants,
-                        )
-                            .chain_ignore_deferred(),
-                        diagnostics::publish,
-                    )
-                        .chain()
-                        .in_set(Move),
-                ),
             );
+        let world = app.world_mut();
+        let mirroring = (
+            diagnostics::start_clock,
+            unfiltered(world, mirror::mirror_tiles),
+            unfiltered(world, mirror::mirror_profiles),
+            unfiltered(world, audit::find_misplaced),
+            unfiltered(world, audit::check_grids),
+        );
+        let judging = unfiltered(world, service::judge_paths);
+        let serving = (
+            unfiltered(world, agent::locate_units),
+            unfiltered(world, agent::sight_targets),
+            unfiltered(world, service::take_requests),
+            budget::open_allowance,
+            unfiltered(world, field::begin_updates),
+            unfiltered(world, service::serve_requests),
+            unfiltered(world, field::finish_updates),
+        );
+        let moving = (
+            unfiltered(world, agent::follow_paths),
+            (
+                unfiltered(world, agent::report_progress),
+                unfiltered(world, agent::report_occupants),
+                unfiltered(world, rejections::report_rejections),
+            )
+                .chain_ignore_deferred(),
+            diagnostics::publish,
+        );
+        app.add_systems(
+            self.schedule,
+            (
+                mirroring.chain().in_set(Mirror),
+                judging.in_set(Judge),
+                serving.chain().in_set(Serve),
+                moving.chain().in_set(Move),
+            ),
+        );
         mirror::ChangedTiles::keep_removals_for(app);
         Removals::<NavPassage>::keep_for(app);
-        Removals::<PathRequest>::keep_for(app);
         PathDiagnostics::register(app);
-        saving::register_foreign_types(app);
+        saving::register(app);
     }
 }

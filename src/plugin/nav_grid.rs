@@ -202,12 +202,13 @@ pub struct TileChanged {
     pub version: GridVersion,
 }
 
-/// A tile, tilemap, passage or grid that could not be mirrored. It is also logged as a warning.
+/// A component that the plugin cannot use, or that has no effect where it is. Each is reported once,
+/// and also logged as a warning.
 ///
 /// A tile with a cost of 0 counts as having no cost. Anything else refused is left out.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 pub struct NavRejected {
-    /// The tile, tilemap, passage or grid.
+    /// The entity with the component.
     pub entity: Entity,
     /// What is wrong with it.
     pub error: GridError,

@@ -6,13 +6,18 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{ActivePath, FollowField};
+use super::{
+    Journey,
+    agent::{Agent, cancel_order, end_order, tidy_up},
+    service::Desk,
+};
 use crate::route::{Goal, Path, PathError, PathQuery};
 
 /// Asks for a path, and for a new one whenever an edit calls for it, until the unit arrives.
 ///
-/// The unit gets an [`ActivePath`], a [`PathStatus`] and the events [`PathFound`], [`PathFailed`]
-/// and [`Arrived`]. Replacing, changing or removing the request cancels what it was doing.
+/// The unit gets an [`ActivePath`](super::ActivePath), a [`PathStatus`] and the events [`PathFound`], [`PathFailed`]
+/// and [`Arrived`]. Changing or removing the request cancels what it was doing. Writing an equal
+/// one, or only its priority, does not.
 ///
 /// The plugin keeps `from` at the unit's tile as it walks, so to send a unit somewhere else it is
 /// enough to write `request.goal`.
@@ -20,7 +25,7 @@ use crate::route::{Goal, Path, PathError, PathQuery};
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[require(PathStatus)]
+#[require(PathStatus, Journey, Agent)]
 #[component(on_insert = begin, on_remove = end)]
 pub struct PathRequest {
     /// The entity with the [`NavGrid`](super::NavGrid) or [`NavProfile`](super::NavProfile).
@@ -102,7 +107,8 @@ pub struct PathFailed {
     pub error: PathError,
 }
 
-/// A unit reached the end of its path.
+/// A unit reached the end of its path. It comes once for an order, unless the unit walks on: after
+/// a partial path, in a pursuit or on a field.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 pub struct Arrived {
     /// The unit.
@@ -113,29 +119,21 @@ pub struct Arrived {
     pub is_partial: bool,
 }
 
-// These act at once, so that no system sees a new request beside the old one's answer.
 fn begin(mut world: DeferredWorld, context: HookContext) {
-    if let Some(mut status) = world.get_mut::<PathStatus>(context.entity) {
-        status.set_if_neq(PathStatus::Waiting);
-    }
-    if world.entity(context.entity).contains::<ActivePath>() {
-        world
-            .commands()
-            .entity(context.entity)
-            .try_remove::<ActivePath>();
+    let unit = world.entity(context.entity);
+    let both = unit.get::<Agent>().zip(unit.get::<PathRequest>());
+    if !both.is_some_and(|(agent, request)| agent.is_carrying_out(request)) {
+        cancel_order(&mut world, context.entity);
     }
 }
 
 fn end(mut world: DeferredWorld, context: HookContext) {
-    world
-        .commands()
-        .entity(context.entity)
-        .queue_silenced(|mut unit: EntityWorldMut| {
-            if !unit.contains::<PathRequest>() {
-                unit.remove::<(ActivePath, PathStatus)>();
-                if unit.contains::<FollowField>() {
-                    unit.insert(PathStatus::Waiting);
-                }
-            }
-        });
+    let agent = world.get_mut::<Agent>(context.entity);
+    if let Some(enrolment) = agent.and_then(|mut agent| agent.enrolment.take())
+        && let Some(mut desk) = world.get_mut::<Desk>(enrolment.grid)
+    {
+        desk.dismiss(enrolment);
+    }
+    end_order(&mut world, context.entity);
+    tidy_up(world, context);
 }

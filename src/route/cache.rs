@@ -5,7 +5,7 @@ use bevy::{
     prelude::{Reflect, ReflectDefault},
 };
 
-use super::{PathQuery, PathResult, Searcher, Verdict, judge, still_fails};
+use super::{PathError, PathQuery, PathResult, Searcher, Verdict, judge, still_fails};
 use crate::grid::{Grid, GridVersion, Identity};
 
 /// How much a [`PathCache`] may hold.
@@ -197,7 +197,10 @@ impl PathCache {
     ) {
         if self.takes(grid, query) {
             self.counts.misses += 1;
-            self.store(query, result, version);
+            // Better landmarks can bring a search within its limit, with no edit.
+            if *result != Err(PathError::NodeLimit) {
+                self.store(query, result, version);
+            }
         }
     }
 

@@ -7,10 +7,10 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
     CellSet, Ends, Goal, Ground, Label, Path, PathQuery, Reached, Records, SearchSettings, Trail,
-    graphs::Backward, targets::goal_cells,
+    Way, graphs::Backward, targets::goal_cells, ties::way_onward,
 };
 use crate::{
-    grid::{Cell, Grid, GridVersion, Plane, STEP},
+    grid::{Cell, Dir, Grid, GridVersion, Plane, STEP},
     search::{BestFirst, Buckets, Guarantee, NodeState, Objective, Order, Store},
 };
 
@@ -25,6 +25,8 @@ pub(crate) struct CrowdSearch {
     search: BestFirst<Cell>,
     starts: Starts,
     trail: Trail,
+    /// The steps worked out so far. Paths to one goal soon merge.
+    ways: Vec<Option<Dir>>,
     has_ended: bool,
 }
 
@@ -75,6 +77,7 @@ impl CrowdSearch {
                 unreached: starts.len().into(),
             },
             trail: Trail::default(),
+            ways: vec![None; plane.lattice.len()],
             has_ended: false,
         };
         crowd.starts.cells.assign(&starts, plane.lattice.len());
@@ -108,7 +111,18 @@ impl CrowdSearch {
         let is_settled = |&cell: &Cell| self.records.state(cell) == NodeState::Closed;
         let start = self.plane.lattice.cell(query.from).filter(is_settled)?;
         let ground = Ground::plain(&self.plane);
-        self.trail.trace_onward(&self.plane, start, &self.records);
+        let (records, ways) = (&self.records, &mut self.ways);
+        self.trail
+            .trace_onward(&self.plane, start, |cell| match ways[cell.index()] {
+                Some(dir) => Way::Step(dir),
+                None => {
+                    let way = way_onward(ground, records, cell);
+                    if let Way::Step(dir) = way {
+                        ways[cell.index()] = Some(dir);
+                    }
+                    way
+                }
+            });
 
         let label = Label {
             goal: &self.goal,

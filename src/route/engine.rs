@@ -11,6 +11,7 @@ use super::{
     jumps::Jumps,
     plan::least_estimate,
     targets::nearness,
+    ties::{CanonicalSearch, Known},
 };
 use crate::{
     grid::{Cell, Dir, Grid, Heading, Landmarks, Lattice, Plane, STEP},
@@ -20,6 +21,10 @@ use crate::{
     },
 };
 
+/// The search for a canonical path cannot pause, so it gives up after this many nodes. That is
+/// enough for any trip on a small map.
+const CANONICAL_NODES: u64 = 2 * 64 * 64;
+
 /// The memory that searches reuse.
 pub(super) struct Engine {
     pub lattice: Lattice,
@@ -27,6 +32,7 @@ pub(super) struct Engine {
     pub records: Records,
     pub buckets: Buckets<Cell>,
     trail: Trail,
+    canonical: CanonicalSearch,
     frontier: AnyFrontier<Cell>,
     search: BestFirst<Cell>,
     deepening: Option<Deepening<Cell, Via>>,
@@ -42,6 +48,7 @@ impl Default for Engine {
             records: Records::default(),
             buckets: Buckets::default(),
             trail: Trail::default(),
+            canonical: CanonicalSearch::default(),
             frontier: AnyFrontier::default(),
             search: BestFirst::new(Order::CHEAPEST),
             deepening: None,
@@ -158,13 +165,23 @@ impl Engine {
         nodes: u64,
     ) -> Poll<PathResult> {
         let nodes = nodes.min(plan.max_nodes - self.counters(plan).expanded);
-        let end = match self.advance(plan, plane, landmarks, nodes) {
-            Poll::Pending if self.counters(plan).expanded < plan.max_nodes => return Poll::Pending,
+        let mut progress = self.advance(plan, plane, landmarks, nodes);
+        if progress.is_pending() {
+            if self.counters(plan).expanded < plan.max_nodes {
+                return Poll::Pending;
+            }
+            progress = match plan.method {
+                Method::Deepening => Poll::Pending,
+                Method::General => self.search.give_up(&mut self.frontier, &self.records),
+                _ => self.search.give_up(&mut self.buckets, &self.records),
+            };
+        }
+        let end = match progress {
             Poll::Pending => Err(PathError::NodeLimit),
             Poll::Ready(Outcome::Found(end)) => Ok(end),
             Poll::Ready(Outcome::Exhausted) => self.settle_for(plan, plane),
         };
-        Poll::Ready(end.and_then(|end| self.path_to(end, plan, plane)))
+        Poll::Ready(end.and_then(|end| self.path_to(end, plan, plane, landmarks)))
     }
 
     fn advance(
@@ -277,23 +294,75 @@ impl Engine {
         }
     }
 
-    fn path_to(&mut self, end: Cell, plan: &Plan, plane: &Plane) -> PathResult {
-        let ground = plan.ground(plane);
+    /// Makes the trail the canonical path that costs what the one to `end` does, if that is quick.
+    fn trace_canonical(
+        &mut self,
+        end: Cell,
+        plan: &Plan,
+        plane: &Plane,
+        landmarks: &Landmarks,
+    ) -> Option<()> {
+        let Self { records, goals, .. } = self;
+        let cheapest = records.cost(end).filter(|_| goals.contains(end))?;
+        let guide = &plan.guide;
+        let known = Searched {
+            plane,
+            landmarks,
+            guide,
+            records,
+            goals,
+            cheapest,
+        };
+        let (ground, is_pruned) = (plan.ground(plane), plan.method == Method::PrunedSteps);
+        let (start, nodes) = (plan.origins[0].0, CANONICAL_NODES);
+        let (search, shape) = (&mut self.canonical, (&plane.lattice, plane.steps));
+        let path = match (plan.method, &plane.jump_bits) {
+            (Method::Jumps, Some(bits)) => {
+                let jumps = Jumps::new(
+                    Stepwise::<false> { plane, is_pruned },
+                    bits,
+                    plan.guide.bounds(),
+                );
+                search.run(&jumps, shape, start, nodes, &known)
+            }
+            _ => search.run(&Ruled { ground, is_pruned }, shape, start, nodes, &known),
+        }?;
+        self.trail.follow(plane, start, path.iter().copied());
+        Some(())
+    }
+
+    /// Makes the trail the way that the search took to `end`.
+    fn trace(&mut self, end: Cell, plan: &Plan, plane: &Plane) {
         match &self.deepening {
             Some(deepening) if plan.method == Method::Deepening => {
                 self.trail
-                    .follow(plan.origins[0].0, deepening.path().iter().copied());
+                    .follow(plane, plan.origins[0].0, deepening.path().iter().copied());
             }
             _ => self.trail.trace_back(plane, end, &self.records),
         }
         if plan.heading == Heading::Backward {
             self.trail.reverse(&plane.lattice);
         }
-        // Pruned searches already take each open stretch in two legs, and those that promise
-        // nothing are shown as they are.
+        // Forward pruned searches already take each open stretch in canonical order, and those that
+        // promise nothing are shown as they are.
         let is_pruned = matches!(plan.method, Method::Jumps | Method::PrunedSteps);
-        if !is_pruned && plan.guarantee != Guarantee::Nothing {
-            self.trail.straighten(ground);
+        if is_pruned && plan.heading == Heading::Backward {
+            self.trail.reorder(plane);
+        } else if !is_pruned && plan.guarantee != Guarantee::Nothing {
+            self.trail.straighten(plan.ground(plane));
+        }
+    }
+
+    fn path_to(
+        &mut self,
+        end: Cell,
+        plan: &Plan,
+        plane: &Plane,
+        landmarks: &Landmarks,
+    ) -> PathResult {
+        let ground = plan.ground(plane);
+        if !plan.is_canonical || self.trace_canonical(end, plan, plane, landmarks).is_none() {
+            self.trace(end, plan, plane);
         }
         let label = Label {
             goal: &plan.goal,
@@ -307,6 +376,33 @@ impl Engine {
         } else {
             Err(PathError::CostLimit)
         }
+    }
+}
+
+/// A forward search that has found the `cheapest` cost.
+struct Searched<'a> {
+    plane: &'a Plane,
+    landmarks: &'a Landmarks,
+    guide: &'a Guide,
+    records: &'a Records,
+    goals: &'a CellSet,
+    cheapest: u64,
+}
+
+impl Known for Searched<'_> {
+    #[inline(always)]
+    fn may_be_cheapest(&self, cell: Cell, cost: u64) -> bool {
+        self.records.improves(cell, cost.saturating_sub(1))
+    }
+
+    #[inline(always)]
+    fn may_finish(&self, visit: Reached) -> bool {
+        visit.cost + self.guide.estimate(self.plane, self.landmarks, visit.node) <= self.cheapest
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, cell: Cell) -> bool {
+        self.goals.contains(cell)
     }
 }
 

@@ -18,7 +18,7 @@ pub enum PathError {
     #[error("the start ({}, {}) is off the map", .0.x, .0.y)]
     StartOffMap(TilePos),
     /// A goal is outside the grid.
-    #[error("the goal ({}, {}) is off the map", .0.x, .0.y)]
+    #[error("the goal ({}, {}) is off the map", .0.x as i32, .0.y as i32)]
     GoalOffMap(TilePos),
     /// The start is a wall, and the query cannot or may not step out of it.
     #[error("the start is a wall")]
@@ -41,9 +41,12 @@ pub enum PathError {
     /// Depth-first search found no path within its depth limit.
     #[error("no path within the depth limit")]
     DepthLimit,
-    /// The entity being pursued is gone, or is on no tile of the grid.
-    #[error("the target is gone, or off the map")]
+    /// The entity being pursued is gone, or has no position.
+    #[error("the target is gone, or has no position")]
     TargetLost,
+    /// The query was loaded from a save, which cannot hold its step hook.
+    #[error("the query's step hook was not saved: set it again with `with_step_cost`")]
+    HookLost,
     /// The search was resumed with none started.
     #[error("no search is in progress")]
     NotStarted,

@@ -123,15 +123,11 @@ impl<'a> Ground<'a> {
     /// What `to` costs when entered from `from`.
     #[inline(always)]
     fn entry(self, from: Cell, to: Cell) -> Option<u8> {
-        let cost = TileCost::from_byte(self.cost(to));
-        match self.patch.and_then(|patch| patch.step_cost.0.as_ref()) {
-            Some(hook) => hook(
-                self.plane.lattice.pos(from),
-                self.plane.lattice.pos(to),
-                cost,
-            )
-            .get(),
-            None => cost.get(),
+        match self.patch {
+            Some(patch) => patch
+                .step_cost
+                .entry(&self.plane.lattice, from, to, self.cost(to)),
+            None => TileCost::from_byte(self.cost(to)).get(),
         }
     }
 

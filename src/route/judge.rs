@@ -3,9 +3,13 @@
 use bevy::math::{URect, UVec2};
 
 use super::{
-    Ends, Goal, Ground, Guide, Heuristic, Patch, Path, PathError, PathQuery, smooth::lines_hold,
+    Ends, Goal, Ground, Guide, Heuristic, Patch, Path, PathError, PathQuery, Route,
+    smooth::lines_hold,
 };
-use crate::grid::{Cell, Dirs, Effect, Grid, GridVersion, Heading, Slack};
+use crate::{
+    grid::{Cell, Cost, Dirs, Effect, Grid, GridVersion, Heading, Slack},
+    search::Guarantee,
+};
 
 /// What edits have done to a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,13 +135,7 @@ fn walk(ground: Ground, path: &Path, from: usize, area: URect) -> Verdict {
                 .map_or(soonest, |link| link.min(soonest));
             continue;
         }
-        let cost = (lattice.cell(here).zip(lattice.cell(next))).and_then(|(cell, next_cell)| {
-            match path.is_link(index) {
-                true => ground.link(cell, next_cell),
-                false => ground.step(cell, lattice.direction(here, next)?),
-            }
-        });
-        match cost {
+        match step_cost(ground, path, index) {
             None => return Verdict::Blocked(index),
             Some(cost) if cost != running[index].0 - running[index - 1].0 => {
                 verdict = Verdict::Doubtful
@@ -150,6 +148,38 @@ fn walk(ground: Ground, path: &Path, from: usize, area: URect) -> Verdict {
         true => verdict,
         false => Verdict::Doubtful,
     }
+}
+
+/// What the step onto the tile at `index` costs on `ground`, if it is allowed.
+fn step_cost(ground: Ground, path: &Path, index: usize) -> Option<u64> {
+    let (lattice, here, next) = (
+        &ground.plane.lattice,
+        path.tiles()[index - 1],
+        path.tiles()[index],
+    );
+    let (cell, next_cell) = (lattice.cell(here)?, lattice.cell(next)?);
+    if path.is_link(index) {
+        ground.link(cell, next_cell)
+    } else {
+        ground.step(cell, lattice.direction(here, next)?)
+    }
+}
+
+/// `path`, which was found at other prices, at those of `query`, if it then answers that.
+pub(crate) fn repriced(grid: &Grid, query: &PathQuery, path: &Path) -> Option<Path> {
+    let patch = Patch::new(&grid.plane, &query.rules);
+    let ground = Ground::new(&grid.plane, &patch);
+    let mut route = Route::clone(&path.route);
+    for index in 1..route.tiles.len() {
+        route.running[index] = route.running[index - 1] + Cost(step_cost(ground, path, index)?);
+    }
+    route.guarantee = Guarantee::Nothing;
+    let (route, version) = (route.into(), grid.version());
+    let path = Path { route, version };
+    let end = grid.plane.lattice.cell(path.end())?;
+    let is_answer = Ends::new(grid, ground, query).ok()?.targets.contains(&end)
+        && query.max_cost.is_none_or(|limit| path.cost() <= limit);
+    is_answer.then_some(path)
 }
 
 /// Whether `error`, the answer to `query` on version `since`, is proved to be its answer still.

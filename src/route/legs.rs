@@ -46,13 +46,19 @@ fn diagonal_first(delta: IVec2) -> [Run; 2] {
     [diagonal, delta - diagonal].map(Run::along)
 }
 
-/// The cheapest way to cover `delta` on even ground. Either run may have no steps.
+/// The cheapest way to cover `delta` on even ground, in the order that breaks ties. Either run may
+/// have no steps.
 pub(super) fn two_runs(steps: Steps, delta: IVec2) -> [Run; 2] {
     if steps.dirs != Dirs::EDGES
         && steps.dirs.has(Dir::towards(delta))
         && steps.diagonal <= 2 * STEP
     {
-        diagonal_first(delta)
+        let [diagonal, straight] = diagonal_first(delta);
+        if steps.diagonal > STEP {
+            [diagonal, straight]
+        } else {
+            [straight, diagonal]
+        }
     } else {
         [delta.with_y(0), delta.with_x(0)].map(Run::along)
     }

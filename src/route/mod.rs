@@ -30,6 +30,7 @@ mod shape;
 mod smooth;
 mod straighten;
 mod targets;
+mod ties;
 mod trail;
 
 pub use cache::{CacheSettings, CacheStats, PathCache};
@@ -44,7 +45,7 @@ pub use searcher::{Explored, Searcher};
 pub use settings::{CustomHeuristic, Heuristic, Pruning, SearchSettings};
 
 pub(crate) use crowd::CrowdSearch;
-pub(crate) use judge::{Verdict, is_intact, judge, still_fails};
+pub(crate) use judge::{Verdict, is_intact, judge, repriced, still_fails};
 
 use cell_set::CellSet;
 use ground::{Ground, Patch};

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use bevy::math::URect;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::PathError;
+use super::{Goal, PathError, PathQuery};
 use crate::{
-    grid::{Cost, GridVersion},
+    grid::{Cost, Grid, GridVersion},
     search::Guarantee,
 };
 
@@ -151,6 +151,29 @@ impl Path {
         Self {
             route: Arc::new(route),
             version: self.version,
+        }
+    }
+
+    /// The path of a unit that stays where it has arrived.
+    pub(crate) fn standing(grid: &Grid, query: &PathQuery) -> Self {
+        let named = query
+            .goal
+            .tiles()
+            .iter()
+            .position(|&tile| tile == query.from);
+        let index = named.filter(|_| matches!(query.goal, Goal::AnyOf(_)));
+        let route = Route {
+            tiles: vec![query.from],
+            running: vec![Cost::ZERO],
+            links: Vec::new(),
+            waypoints: Vec::new(),
+            bounds: Route::bounds_of([query.from].into_iter()),
+            guarantee: Guarantee::Cheapest,
+            ending: Ending::AtGoal(index.unwrap_or(0)),
+        };
+        Self {
+            route: Arc::new(route),
+            version: grid.version(),
         }
     }
 

@@ -15,6 +15,8 @@ use crate::{
 
 /// Trips estimated at fewer steps than this are quicker tile by tile.
 const SHORT_TRIP: u64 = 24;
+/// On a map of up to this many tiles, every trip is quick enough to be given its canonical path.
+const SMALL_MAP: usize = 64 * 64;
 /// From this share of rough tiles up, there is too little to jump over.
 const MOSTLY_ROUGH: f32 = 0.75;
 /// Below this share, a search that jumps takes hardly any single steps.
@@ -74,6 +76,8 @@ pub(super) struct Plan {
     pub is_all_jumps: bool,
     /// Whether the goal looks so near that the search will not go far.
     pub is_local: bool,
+    /// Whether its answer is to be the [canonical](super::ties) path.
+    pub is_canonical: bool,
     pub order: Order,
     pub guarantee: Guarantee,
     pub version: GridVersion,
@@ -98,7 +102,8 @@ impl Plan {
         };
 
         let may_turn = (algorithm, heuristic) == (Algorithm::AStar, &Heuristic::Auto);
-        let heading = match may_turn && is_exact && patch.is_none() {
+        let is_small = plane.lattice.tile_count() <= SMALL_MAP;
+        let heading = match may_turn && is_exact && patch.is_none() && !is_small {
             true => quicker_heading(grid, &ends),
             false => Heading::Forward,
         };
@@ -159,6 +164,11 @@ impl Plan {
             is_local: algorithm.is_informed()
                 && origins.len() == 1
                 && across < 2 * SHORT_TRIP * STEP * u64::from(plane.cheapest()),
+            is_canonical: is_exact
+                && method != Method::Deepening
+                && !matches!(heuristic, Heuristic::Custom(_))
+                && heading == Heading::Forward
+                && (is_small || is_short || patch.is_some()),
             origins,
             targets,
             heading,
@@ -187,6 +197,8 @@ impl Plan {
                 Guarantee::Within(factor) => {
                     (self.max_cost as f64 * (f64::from(factor) + 0.001)) as u64
                 }
+                // Its keys say nothing of cost, so only the finished path can be held to the limit.
+                Guarantee::Nothing if self.algorithm.is_informed() => u64::MAX,
                 _ => self.max_cost,
             },
         }

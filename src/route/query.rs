@@ -3,7 +3,7 @@
 use bevy::prelude::{Reflect, ReflectDefault};
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Goal, Rules, SearchSettings};
+use super::{Goal, Heuristic, Rules, SearchSettings};
 use crate::grid::{Cost, TileCost};
 
 /// A question about a grid: the cheapest way from a tile to a goal.
@@ -68,6 +68,34 @@ impl PathQuery {
             max_nodes: None,
             rules: Rules::default(),
         }
+    }
+
+    /// Takes from the `live` query that this was loaded over the functions that a save cannot hold.
+    pub(crate) fn restore_functions(&mut self, live: &Self) {
+        self.rules.restore_hook(&live.rules);
+        if let Some((settings, live)) = self.settings.as_mut().zip(live.settings.as_ref())
+            && settings.heuristic.is_lost()
+            && matches!(live.heuristic, Heuristic::Custom(_))
+        {
+            settings.heuristic = live.heuristic.clone();
+        }
+    }
+
+    /// Whether the two differ in nothing but their starts.
+    pub(crate) fn asks_the_same_as(&self, other: &Self) -> bool {
+        let Self {
+            from: _,
+            goal,
+            settings,
+            in_wall,
+            smoothing,
+            max_cost,
+            max_nodes,
+            rules,
+        } = self;
+        (goal, settings, rules) == (&other.goal, &other.settings, &other.rules)
+            && (*in_wall, *smoothing) == (other.in_wall, other.smoothing)
+            && (*max_cost, *max_nodes) == (other.max_cost, other.max_nodes)
     }
 
     /// Searches with `settings` in place of the grid's.

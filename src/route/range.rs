@@ -8,11 +8,16 @@ use bevy_ecs_tilemap::tiles::TilePos;
 use super::{
     Ending, Ground, InWall, Patch, Path, PathError, Reached, Records, Route, Rules, Via, Way,
     graphs::{Forward, Ruled},
+    rules::StepCost,
     targets::start_cell,
+    ties::{CanonicalSearch, Known},
 };
 use crate::{
-    grid::{Cell, Cost, Grid, GridVersion, Lattice, STEP},
-    search::{BestFirst, Buckets, Everywhere, Guarantee, NodeState, Order, Store},
+    grid::{Cell, Cost, Dirs, Grid, GridVersion, Lattice, Passages, Plane, STEP, Steps},
+    search::{
+        BestFirst, Buckets, Everywhere, Graph, Guarantee, NodeState, Order, Store, Successors,
+        Visit,
+    },
 };
 
 /// Every tile within a budget of a start, with the cheapest path to each.
@@ -24,14 +29,19 @@ pub struct MovementRange {
     bounds: URect,
     /// For each position within `bounds`, one more than its index in `tiles`, or 0.
     places: Vec<u32>,
+    /// What [`Self::path_to`] needs of the grid and the rules, beside the tiles.
+    lattice: Lattice,
+    steps: Steps,
+    passages: Arc<Passages>,
+    step_cost: StepCost,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct InRange {
     pos: TilePos,
     cost: Cost,
-    previous: TilePos,
-    by_link: bool,
+    tile_cost: u8,
+    moves: Dirs,
 }
 
 impl MovementRange {
@@ -41,6 +51,7 @@ impl MovementRange {
         records: &mut Records,
         frontier: &mut Buckets<Cell>,
     ) -> Result<Self, PathError> {
+        rules.check()?;
         let plane = &*grid.plane;
         let patch = Patch::new(plane, rules);
         let ground = Ground::new(plane, &patch);
@@ -50,7 +61,7 @@ impl MovementRange {
         frontier.reset(STEP * u64::from(ground.cheapest()), 0);
         let mut store = Collector {
             records,
-            lattice: &plane.lattice,
+            ground,
             tiles: Vec::with_capacity(plane.open_count().min(256)),
         };
         let mut search = BestFirst::new(Order::CHEAPEST);
@@ -79,6 +90,10 @@ impl MovementRange {
             tiles: store.tiles,
             bounds,
             places: vec![0; (bounds.size() + 1).element_product() as usize],
+            lattice: plane.lattice,
+            steps: plane.steps,
+            passages: plane.passages.clone(),
+            step_cost: rules.step_cost.clone(),
         };
         for index in 0..range.tiles.len() {
             let place = range.place(range.tiles[index].pos);
@@ -122,20 +137,24 @@ impl MovementRange {
 
     /// The cheapest path to a tile in range.
     pub fn path_to(&self, pos: TilePos) -> Option<Path> {
-        let back = |tile: &&InRange| {
-            self.get(tile.previous)
-                .filter(|_| tile.previous != tile.pos)
+        let (cheapest, lattice) = (self.cost(pos)?.0, &self.lattice);
+        let (start, end) = (lattice.cell(self.tiles[0].pos)?, lattice.cell(pos)?);
+        let mut search = CanonicalSearch::default();
+        let graph = CheapestSteps {
+            range: self,
+            end,
+            cheapest,
         };
-        let mut steps: Vec<_> = core::iter::successors(Some(self.get(pos)?), back).collect();
-        steps.reverse();
+        let path = search.run(&graph, (lattice, self.steps), start, u64::MAX, &graph)?;
+        let tiles: Vec<_> = path.iter().map(|visit| lattice.pos(visit.node)).collect();
         let route = Route {
-            tiles: steps.iter().map(|tile| tile.pos).collect(),
-            running: steps.iter().map(|tile| tile.cost).collect(),
-            links: (0..steps.len())
-                .filter(|&index| steps[index].by_link)
+            bounds: Route::bounds_of(tiles.iter().copied()),
+            tiles,
+            running: path.iter().map(|visit| Cost(visit.cost)).collect(),
+            links: (0..path.len())
+                .filter(|&index| matches!(path[index].via.way(), Way::Link(_)))
                 .collect(),
             waypoints: Vec::new(),
-            bounds: Route::bounds_of(steps.iter().map(|tile| tile.pos)),
             guarantee: Guarantee::Cheapest,
             ending: Ending::AtGoal(0),
         };
@@ -146,10 +165,61 @@ impl MovementRange {
     }
 }
 
+/// The steps within a range by which a tile is reached at its cheapest.
+struct CheapestSteps<'a> {
+    range: &'a MovementRange,
+    end: Cell,
+    cheapest: u64,
+}
+
+impl Known for CheapestSteps<'_> {
+    fn may_be_cheapest(&self, _: Cell, _: u64) -> bool {
+        true
+    }
+
+    fn may_finish(&self, visit: Reached) -> bool {
+        visit.cost <= self.cheapest
+    }
+
+    fn is_goal(&self, cell: Cell) -> bool {
+        cell == self.end
+    }
+}
+
+impl Graph for CheapestSteps<'_> {
+    type Node = Cell;
+    type Via = Via;
+
+    fn expand(&self, from: Reached, out: &mut impl Successors<Cell, Via>) {
+        let (range, lattice) = (self.range, &self.range.lattice);
+        let tile = |cell| range.get(lattice.pos(cell));
+        let mut offer = |node, way: Way, price: &dyn Fn(u8) -> u64| {
+            if let Some(to) = tile(node)
+                && let Some(entry) = range
+                    .step_cost
+                    .entry(lattice, from.node, node, to.tile_cost)
+                && from.cost + price(entry) == to.cost.0
+            {
+                let (cost, via) = (to.cost.0, way.into());
+                out.offer(Visit { node, cost, via });
+            }
+        };
+        for dir in tile(from.node).map_or(Dirs::NONE, |tile| tile.moves) {
+            let price = |entry| range.steps.length(dir) * u64::from(entry);
+            offer(lattice.step(from.node, dir), Way::Step(dir), &price);
+        }
+        for (far, toll) in range.passages.links_from(from.node) {
+            offer(far, Way::Link(from.node), &|entry| {
+                Plane::link_cost(entry, toll)
+            });
+        }
+    }
+}
+
 /// Records that also list each cell as it is closed.
 struct Collector<'a> {
     records: &'a mut Records,
-    lattice: &'a Lattice,
+    ground: Ground<'a>,
     tiles: Vec<InRange>,
 }
 
@@ -171,18 +241,12 @@ impl Store<Cell, Via> for Collector<'_> {
 
     #[inline(always)]
     fn close(&mut self, cell: Cell, key: u64) -> Option<Reached> {
-        self.records.close(cell, key)?;
-        let (visit, coords) = (self.records.get(cell)?, self.lattice.coords(cell));
-        let (previous, by_link) = match visit.via.way() {
-            Way::Step(dir) => (coords - dir.delta(), false),
-            Way::Link(origin) => (self.lattice.coords(origin), true),
-            Way::Start | Way::Jump(..) => (coords, false),
-        };
+        let visit = self.records.close(cell, key)?;
         self.tiles.push(InRange {
-            pos: self.lattice.pos_at(coords),
+            pos: self.ground.plane.lattice.pos(cell),
             cost: Cost(visit.cost),
-            previous: self.lattice.pos_at(previous),
-            by_link,
+            tile_cost: self.ground.cost(cell),
+            moves: self.ground.moves(cell),
         });
         Some(visit)
     }

@@ -126,6 +126,13 @@ impl Records {
         self.get_since(cell, self.stamp)
     }
 
+    /// The cost of the best way known to `cell`.
+    #[inline(always)]
+    pub fn cost(&self, cell: Cell) -> Option<u64> {
+        let record = self.records[cell.index() + self.shift];
+        (record >= self.stamp).then_some(decode(cell, record).cost)
+    }
+
     /// As [`Self::get`], or else the way that was withdrawn or that the search before had.
     pub fn get_or_withdrawn(&self, cell: Cell) -> Option<Reached> {
         self.get_since(cell, (self.stamp - STAMP).max(1))

@@ -5,10 +5,22 @@ use std::sync::Arc;
 use bevy::prelude::{Reflect, ReflectDefault};
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::callback::Callback;
-use crate::grid::TileCost;
+use super::{PathError, callback::Callback};
+use crate::grid::{Cell, Lattice, TileCost};
 
 pub(super) type StepCost = Callback<dyn Fn(TilePos, TilePos, TileCost) -> TileCost + Send + Sync>;
+
+impl StepCost {
+    /// What `to`, a tile of `cost`, costs when entered from `from`.
+    #[inline(always)]
+    pub(super) fn entry(&self, lattice: &Lattice, from: Cell, to: Cell, cost: u8) -> Option<u8> {
+        let cost = TileCost::from_byte(cost);
+        match &self.0 {
+            Some(hook) => hook(lattice.pos(from), lattice.pos(to), cost).get(),
+            None => cost.get(),
+        }
+    }
+}
 
 /// Costs that hold for one query. They leave the grid, its version and the cache untouched.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Reflect)]
@@ -20,6 +32,10 @@ pub struct Rules {
     #[reflect(ignore, clone)]
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(super) step_cost: StepCost,
+    /// Saved in place of the hook, so that a loaded query knows what it has lost.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
+    needs_hook: bool,
 }
 
 impl Rules {
@@ -36,7 +52,9 @@ impl Rules {
     /// `from`: for cliffs and zones of control. A wall forbids the step.
     ///
     /// A hook can only make a step dearer: an answer below `cost` counts as `cost`. A second hook
-    /// is given the first one's answer. Hooks are not saved with a world.
+    /// is given the first one's answer.
+    ///
+    /// A save cannot hold a hook. A loaded query fails with [`PathError::HookLost`] until it has one.
     pub fn with_step_cost(
         mut self,
         hook: impl Fn(TilePos, TilePos, TileCost) -> TileCost + Send + Sync + 'static,
@@ -50,7 +68,23 @@ impl Rules {
                 hook(from, to, cost).max(cost)
             }
         })));
+        self.needs_hook = true;
         self
+    }
+
+    /// Refuses rules that have lost their hook.
+    pub(crate) fn check(&self) -> Result<(), PathError> {
+        if self.needs_hook && self.step_cost.0.is_none() {
+            return Err(PathError::HookLost);
+        }
+        Ok(())
+    }
+
+    /// Takes the hook of the `live` rules that these were loaded over, if they had one when saved.
+    pub(super) fn restore_hook(&mut self, live: &Self) {
+        if self.check().is_err() {
+            self.step_cost = live.step_cost.clone();
+        }
     }
 
     /// The same supposed tiles, with no hooks.
@@ -60,6 +94,6 @@ impl Rules {
 
     /// Whether the rules change nothing.
     pub(crate) fn is_empty(&self) -> bool {
-        self.tiles.is_empty() && self.step_cost.0.is_none()
+        self.tiles.is_empty() && !self.needs_hook
     }
 }

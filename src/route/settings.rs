@@ -123,6 +123,11 @@ impl Heuristic {
         Self::Landmarks,
     ];
 
+    /// Whether it is a custom one that was loaded without its function.
+    pub(crate) fn is_lost(&self) -> bool {
+        matches!(self, Self::Custom(custom) if !custom.has_function())
+    }
+
     /// `estimate(from, to)`, which the game vouches is never more than the cheapest cost.
     pub fn admissible(estimate: impl Fn(TilePos, TilePos) -> Cost + Send + Sync + 'static) -> Self {
         Self::Custom(CustomHeuristic {
@@ -153,7 +158,7 @@ impl fmt::Display for Heuristic {
 
 /// A function made by [`Heuristic::admissible`] or [`Heuristic::inadmissible`].
 ///
-/// It is not saved: a loaded one estimates zero until the game sets it again.
+/// It is not saved: a loaded one is reported, and estimates zero until the game sets it again.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -171,10 +176,9 @@ impl CustomHeuristic {
     }
 
     pub(super) fn estimate(&self, from: TilePos, to: TilePos) -> u64 {
-        self.estimate
-            .0
-            .as_ref()
-            .map_or(0, |estimate| estimate(from, to).0)
+        // Above the cost of any path, and low enough to be weighted and added to.
+        const MOST: u64 = 1 << 43;
+        (self.estimate.0.as_ref()).map_or(0, |estimate| estimate(from, to).0.min(MOST))
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
     Ground,
     legs::{Leg, Run, cost_of, two_runs},
 };
-use crate::grid::{Cell, Lattice};
+use crate::grid::{Cell, Dirs, Lattice, Plane};
 
 /// Replaces zigzags in `legs`, which start at `start`, with fewer legs wherever that costs no more.
 /// `kept` is empty, and lent for its memory.
@@ -30,10 +30,66 @@ pub(super) fn straighten(
     legs.extend(kept.drain(..).map(|(_, leg)| leg));
 }
 
+/// Puts each two runs across even ground in the order that breaks ties, where that way is as even.
+/// A backward search takes them in the other order. Runs of one step are too many to be worth it.
+pub(super) fn reorder(
+    plane: &Plane,
+    start: Cell,
+    legs: &mut Vec<Leg>,
+    kept: &mut Vec<(Cell, Leg)>,
+) {
+    let lattice = &plane.lattice;
+    let is_sweep = |run: Run| match plane.steps.dirs {
+        Dirs::EDGES => run.dir.delta().y == 0,
+        _ => run.dir.is_diagonal(),
+    };
+    let mut cell = start;
+    for leg in legs.drain(..) {
+        cell = push(lattice, kept, cell, leg);
+        if let [.., (from, Leg::Glide(first)), (_, Leg::Glide(second))] = kept[..]
+            && first.steps.min(second.steps) > 1
+            && is_sweep(second)
+            && !is_sweep(first)
+            && is_even(plane, from, [second, first])
+        {
+            kept.truncate(kept.len() - 2);
+            let corner = push(lattice, kept, from, Leg::Glide(second));
+            push(lattice, kept, corner, Leg::Glide(first));
+        }
+    }
+    legs.extend(kept.drain(..).map(|(_, leg)| leg));
+}
+
+/// Whether a sweep and then a straight run lead from `cell` across even ground only.
+fn is_even(plane: &Plane, mut cell: Cell, [sweep, run]: [Run; 2]) -> bool {
+    let (lattice, Some(bits)) = (&plane.lattice, &plane.jump_bits) else {
+        return false;
+    };
+    for _ in 0..sweep.steps {
+        let tile = plane.tile(cell);
+        if !(tile.is_even_ground() && tile.moves.has(sweep.dir)) {
+            return false;
+        }
+        cell = lattice.step(cell, sweep.dir);
+    }
+    let mut left = run.steps;
+    while plane.tile(cell).is_even_ground() {
+        let stop = bits.run(cell, lattice.coords(cell), run.dir);
+        if stop.steps > left || !stop.is_open {
+            return stop.steps > left;
+        }
+        (cell, left) = (lattice.leap(cell, run.dir, stop.steps), left - stop.steps);
+    }
+    left == 0
+}
+
 /// Adds a leg that starts at `cell`, joining it to a last one in the same direction. Returns its end.
 fn push(lattice: &Lattice, legs: &mut Vec<(Cell, Leg)>, cell: Cell, leg: Leg) -> Cell {
     match (legs.last_mut(), leg) {
-        (Some((_, Leg::Walk(last))), Leg::Walk(run)) if last.dir == run.dir => {
+        (Some((_, Leg::Walk(last))), Leg::Walk(run))
+        | (Some((_, Leg::Glide(last))), Leg::Glide(run))
+            if last.dir == run.dir =>
+        {
             last.steps += run.steps
         }
         _ => legs.push((cell, leg)),
@@ -55,17 +111,18 @@ fn straighter_tail(ground: Ground, legs: &[(Cell, Leg)]) -> Option<(usize, [Run;
         }
         let delta: IVec2 = old.iter().map(|run| run.delta()).sum();
         let [a, b] = two_runs(ground.plane.steps, delta);
-        // Fewer legs, or as many that are shorter to the eye.
+        // Fewer legs, or as many that are shorter to the eye or in the order that breaks ties.
         let looks = |runs: &[Run]| {
             let length = |run: &Run| run.steps * if run.dir.is_diagonal() { 3 } else { 2 };
             (
                 runs.iter().filter(|run| run.steps > 0).count(),
                 runs.iter().map(length).sum::<u32>(),
+                (runs.iter().find(|run| run.steps > 0)).map(|run| ground.plane.steps.rank(run.dir)),
             )
         };
-        if looks(&[a, b]) >= looks(&old) {
-            return None;
-        }
+        let orders = [[a, b], [b, a]].into_iter();
+        let mut better = orders.filter(|runs| looks(runs) < looks(&old)).peekable();
+        better.peek()?;
         // Most tries fail, and do so soon if dearer ground than the old legs end on is ruled out.
         let lattice = &ground.plane.lattice;
         let ends = legs[from..]
@@ -77,6 +134,6 @@ fn straighter_tail(ground: Ground, legs: &[(Cell, Leg)]) -> Option<(usize, [Run;
             cost_of(ground, start, *runs, dearest)
                 .is_some_and(|cost| Some(cost) <= cost_of(ground, start, old, u8::MAX))
         };
-        Some((from, [[a, b], [b, a]].into_iter().find(costs_no_more)?))
+        Some((from, better.find(costs_no_more)?))
     })
 }

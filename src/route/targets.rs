@@ -22,6 +22,7 @@ pub(super) struct Ends {
 
 impl Ends {
     pub fn new(grid: &Grid, ground: Ground, query: &PathQuery) -> Result<Self, PathError> {
+        query.rules.check()?;
         let start = start_cell(ground, query.from, query.in_wall)?;
         let reach = ground
             .is_indexed()

@@ -8,10 +8,10 @@ use super::{
     Ending, Goal, Ground, Path, Reached, Records, Route, Smoothing, Way,
     legs::{Leg, Run, two_runs},
     smooth::smooth,
-    straighten::straighten,
+    straighten::{reorder, straighten},
 };
 use crate::{
-    grid::{Cell, Cost, Dir, Dirs, GridVersion, Lattice, Plane, STEP},
+    grid::{Cell, Cost, Dir, GridVersion, Lattice, Plane, STEP},
     search::Guarantee,
 };
 
@@ -53,10 +53,7 @@ impl Trail {
                     end
                 }
                 Way::Jump(_, origin) => {
-                    let delta = lattice.coords(visit.node) - lattice.coords(origin);
-                    let runs = two_runs(plane.steps, delta).into_iter().rev();
-                    self.legs
-                        .extend(runs.filter(|run| run.steps > 0).map(Leg::Glide));
+                    self.legs.extend(glides(plane, origin, visit.node).rev());
                     origin
                 }
                 Way::Link(origin) => {
@@ -82,26 +79,17 @@ impl Trail {
         self.legs.reverse();
     }
 
-    /// Follows a backward search from `start` to the goal that it leads to, with few turns.
-    pub fn trace_onward(&mut self, plane: &Plane, start: Cell, records: &Records) {
-        let (lattice, ground) = (&plane.lattice, Ground::plain(plane));
-        self.follow(start, []);
+    /// Follows a backward flood from `start` to its goal, by the `way` on from each cell.
+    pub fn trace_onward(&mut self, plane: &Plane, start: Cell, mut way: impl FnMut(Cell) -> Way) {
+        self.follow(plane, start, []);
         let mut cell = start;
-        while let Some(visit) = records.get(cell) {
-            cell = match visit.via.way() {
+        loop {
+            cell = match way(cell) {
                 Way::Start | Way::Jump(..) => break,
                 Way::Step(back) => {
                     let dir = back.opposite();
-                    // Where going straight on is as cheap as the way recorded, it is taken.
-                    let is_as_cheap = |at: Reached| {
-                        let step = ground.step(at.node, dir)?;
-                        Some(records.get(lattice.step(at.node, dir))?.cost + step == at.cost)
-                    };
-                    let goes_on = |at: Reached| {
-                        at.via.way() == Way::Step(back) || is_as_cheap(at) == Some(true)
-                    };
-                    let (steps, end) = run_while(lattice, cell, dir, |cell| {
-                        records.get(cell).is_some_and(goes_on)
+                    let (steps, end) = run_while(&plane.lattice, cell, dir, |cell| {
+                        way(cell) == Way::Step(back)
                     });
                     self.legs.push(Leg::Walk(Run { dir, steps }));
                     end
@@ -112,21 +100,23 @@ impl Trail {
                 }
             };
         }
-        // A diagonal as cheap as an edge step can go straight on and still stray.
-        if plane.steps.dirs == Dirs::ALL && !plane.steps.can_prune() {
-            self.straighten(ground);
-        }
     }
 
-    /// Takes single steps and links from `start`, in order.
-    pub fn follow(&mut self, start: Cell, visits: impl IntoIterator<Item = Reached>) {
+    /// Takes steps, jumps and links from `start`, in order.
+    pub fn follow(
+        &mut self,
+        plane: &Plane,
+        start: Cell,
+        visits: impl IntoIterator<Item = Reached>,
+    ) {
         self.legs.clear();
         self.start = start;
         for visit in visits {
             match visit.via.way() {
                 Way::Step(dir) => self.step(dir),
                 Way::Link(_) => self.legs.push(Leg::Link(visit.node)),
-                Way::Start | Way::Jump(..) => {}
+                Way::Jump(_, origin) => self.legs.extend(glides(plane, origin, visit.node)),
+                Way::Start => {}
             }
         }
     }
@@ -141,6 +131,10 @@ impl Trail {
 
     pub fn straighten(&mut self, ground: Ground) {
         straighten(ground, self.start, &mut self.legs, &mut self.straightened);
+    }
+
+    pub fn reorder(&mut self, plane: &Plane) {
+        reorder(plane, self.start, &mut self.legs, &mut self.straightened);
     }
 
     pub fn finish(&mut self, ground: Ground, label: Label) -> Path {
@@ -212,6 +206,15 @@ impl Trail {
     }
 }
 
+/// The legs of a jump.
+fn glides(plane: &Plane, from: Cell, to: Cell) -> impl DoubleEndedIterator<Item = Leg> {
+    let runs = two_runs(
+        plane.steps,
+        plane.lattice.coords(to) - plane.lattice.coords(from),
+    );
+    runs.into_iter().filter(|run| run.steps > 0).map(Leg::Glide)
+}
+
 /// Steps from `cell` in `dir`, once and then while `goes_on`. Returns the count and the end.
 /// With the direction fixed, the processor need not wait for each record to find the next.
 #[inline(always)]
@@ -219,7 +222,7 @@ fn run_while(
     lattice: &Lattice,
     cell: Cell,
     dir: Dir,
-    goes_on: impl Fn(Cell) -> bool,
+    mut goes_on: impl FnMut(Cell) -> bool,
 ) -> (u32, Cell) {
     let (mut steps, mut end) = (1, lattice.step(cell, dir));
     while goes_on(end) {

@@ -97,6 +97,22 @@ impl<N: Copy> BestFirst<N> {
         progress.is_ready()
     }
 
+    /// Ends a paused search. It has an outcome if only stale entries stood before one.
+    pub fn give_up<V>(
+        &self,
+        frontier: &mut impl Frontier<N>,
+        store: &impl Store<N, V>,
+    ) -> Poll<Outcome<N>> {
+        while (self.best.is_none() || frontier.may_hold_less_than(self.bound))
+            && let Some((key, node)) = frontier.pop()
+        {
+            if key < self.bound && store.state(node) != NodeState::Closed {
+                return Poll::Pending;
+            }
+        }
+        Poll::Ready(self.best.map_or(Outcome::Exhausted, Outcome::Found))
+    }
+
     /// Goes on for at most `nodes` expansions.
     #[inline(never)]
     pub fn run<G: Graph<Node = N>>(

@@ -71,6 +71,7 @@ impl<P: Problem> Solver<P> {
     /// A search that has not yet expanded `start`.
     pub fn new(problem: P, start: P::Node, strategy: impl Into<Strategy>) -> Self {
         let strategy = strategy.into();
+        let problem = Posed(problem);
         let estimate = problem.estimate(start);
         let start = Visit {
             node: start,
@@ -87,7 +88,7 @@ impl<P: Problem> Solver<P> {
             Method::BestFirst(search, frontier, seen)
         };
         Self {
-            problem: Posed(problem),
+            problem,
             strategy,
             method,
             violations: None,
@@ -220,7 +221,8 @@ impl<P: Problem> Graph for Posed<P> {
 
 impl<P: Problem> Objective<P::Node> for Posed<P> {
     fn estimate(&self, node: P::Node) -> u64 {
-        self.0.estimate(node)
+        // A key that saturated would pass for one beyond every bound.
+        self.0.estimate(node).min(u64::MAX / 2)
     }
 
     fn is_goal(&self, node: P::Node) -> bool {

@@ -4,7 +4,7 @@ use std::{fs, io, path::Path};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Tuning, TuningError};
+use super::{Omitted, Tuning, TuningError};
 use crate::{
     grid::{LandmarkSettings, Movement},
     plugin::PathBudget,
@@ -66,7 +66,7 @@ impl Tuning {
             .map_err(io_error(path))
     }
 
-    /// Reads the text of a file. Every field but `format` may be left out, for its default.
+    /// Reads the text of a file. Every field but `format` may be left out, and is then not applied.
     pub fn from_ron(text: &str) -> Result<Self, TuningError> {
         let text = text.trim_start_matches('\u{feff}');
         let mut reader = ron::Deserializer::from_str(text).map_err(|error| invalid(None, error))?;
@@ -84,6 +84,9 @@ impl Tuning {
             landmarks: file.landmarks,
             cache: file.cache,
             budget: file.budget,
+            omitted: Omitted {
+                file: Some(ron::from_str(text).map_err(|error| invalid(None, error))?),
+            },
         })
     }
 

@@ -11,6 +11,7 @@
 //! ```
 
 mod file;
+mod omitted;
 mod rust;
 
 use std::{io, path::PathBuf};
@@ -20,12 +21,14 @@ use bevy::prelude::*;
 use crate::{
     grid::{LandmarkSettings, Movement},
     plugin::{NavGrid, NavProfile, PathBudget},
-    route::{CacheSettings, Heuristic, SearchSettings},
+    route::{CacheSettings, SearchSettings},
 };
+
+pub use omitted::Omitted;
 
 /// Everything that the tuner can change. As an entity command it is [applied](Self::apply_to) to
 /// that entity.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Tuning {
     /// How the grid is searched.
     pub search: SearchSettings,
@@ -37,6 +40,17 @@ pub struct Tuning {
     pub cache: CacheSettings,
     /// The work a tick, which all grids share.
     pub budget: PathBudget,
+    /// The settings that its file left out. They read as their defaults, and are not applied.
+    pub omitted: Omitted,
+}
+
+/// Tunings are equal if their settings are.
+impl PartialEq for Tuning {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.search, self.movement, self.landmarks)
+            == (&other.search, other.movement, other.landmarks)
+            && (self.cache, self.budget) == (other.cache, other.budget)
+    }
 }
 
 /// Why a [`Tuning`] could not be read, written or applied. No setting has then changed.
@@ -76,33 +90,31 @@ impl Tuning {
             landmarks: nav.landmarks,
             cache: nav.cache,
             budget: world.get_resource().copied().unwrap_or_default(),
+            omitted: Omitted::default(),
         })
     }
 
     /// Gives these settings to an entity with a [`NavGrid`] or a [`NavProfile`].
     ///
-    /// A file cannot hold a custom heuristic, so one that names it leaves the grid's as it is.
+    /// What its file left out stays as it is. So does a custom heuristic, which a file can only name.
     pub fn apply_to(&self, world: &mut World, grid: Entity) -> Result<(), TuningError> {
+        let new = self.completed_by(&Self::of(world, grid)?);
         let (base, nav) = base_of(world, grid)?;
         let tuned = NavGrid {
-            movement: self.movement,
-            landmarks: self.landmarks,
-            cache: self.cache,
+            movement: new.movement,
+            landmarks: new.landmarks,
+            cache: new.cache,
             ..nav.clone()
         };
         if let Some(mut nav) = world.get_mut::<NavGrid>(base) {
             nav.set_if_neq(tuned);
         }
         if let Some(mut search) = world.get_mut::<SearchSettings>(grid) {
-            let heuristic = match &self.search.heuristic {
-                Heuristic::Custom(custom) if !custom.has_function() => search.heuristic.clone(),
-                heuristic => heuristic.clone(),
-            };
-            search.set_if_neq(self.search.clone().with_heuristic(heuristic));
+            search.set_if_neq(new.search);
         }
         world
             .get_resource_or_init::<PathBudget>()
-            .set_if_neq(self.budget);
+            .set_if_neq(new.budget);
         Ok(())
     }
 }

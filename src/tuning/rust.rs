@@ -13,6 +13,7 @@ impl Tuning {
             landmarks,
             cache,
             budget,
+            ..
         } = self;
         let (algorithm, pruning, diagonals) =
             (search.algorithm, search.pruning, movement.diagonals);

@@ -63,9 +63,16 @@ fn no_tick_does_more_work_than_its_budget() {
         let (model, mut rng) = (Model::rough(70), Rng::with_seed(1));
         let mut game = Game::new(&model).with_budget(budget);
         let (start, budget) = (game.stats(), u64::from(budget));
+        let (meter, mut generated) = (Meter::default(), 0);
+        let tables_at_first = game.grid().landmark_status().ready as u64;
         for tick in 1..=200 {
             let before = game.stats();
             game.ask(place(&mut rng, &model), place(&mut rng, &model));
+            let metered = PathQuery::new(place(&mut rng, &model), place(&mut rng, &model));
+            game.spawn(PathRequest::from_query(
+                game.map,
+                metered.with_settings(meter.settings()),
+            ));
             game.set(tile(&mut rng, &model), pick(&mut rng, &[WALL, PLAIN]));
             game.tick();
             let after = game.stats();
@@ -73,7 +80,15 @@ fn no_tick_does_more_work_than_its_budget() {
             assert!(after.search_work - before.search_work + upkeep <= budget);
             // A long search's nodes are counted as it ends, so these are bounded in all.
             assert!(after.expanded + after.upkeep_work - start.upkeep_work <= tick * budget);
+            // The same, by what was really done. A table takes a node for each open tile.
+            let this_tick = meter.take();
+            assert!(this_tick <= 3 * budget + 16, "{this_tick} at {budget}");
+            generated += this_tick;
+            let tables =
+                (game.grid().landmark_status().ready as u64).saturating_sub(tables_at_first + 1);
+            assert!(tables * 4000 <= tick * budget);
         }
+        assert!(generated > 20 * budget, "{generated}");
         assert!(game.stats().answered > 0);
     }
 }

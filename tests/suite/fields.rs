@@ -172,13 +172,16 @@ fn fields_and_requests_share_the_budget_and_none_starves() {
     for budget in [1, 2, 9] {
         let mut game = Game::new(&Model::open(7, 7)).with_budget(budget);
         let fields = [0, 1, 2].map(|x| game.spawn(NavField::towards(game.map, [at(x, 0)])));
-        let unit = game.ask(at(0, 0), at(6, 0));
+        let meter = Meter::default();
+        let query = PathQuery::new(at(0, 0), at(6, 0)).with_settings(meter.settings());
+        let unit = game.spawn(PathRequest::from_query(game.map, query));
         let work = |game: &Game| game.stats().search_work + game.stats().upkeep_work;
         for tick in 0..1500 {
             game.set(at(3, 3), TileCost::new(1 + (tick % 2) as u8));
             let before = work(&game);
             game.tick();
             assert!(work(&game) - before <= u64::from(budget));
+            assert!(meter.take() <= 3 * u64::from(budget) + 10);
         }
         assert_eq!(game.cost_left(unit), Some(6.0));
         for field in fields {

@@ -193,3 +193,90 @@ fn a_follower_carried_by_another_walks_on_its_own_map() {
     game.run_until(20, has_arrived(crew));
     assert_near(game.position(crew) + game.position(ship), 4.0, 0.0);
 }
+
+#[test]
+fn a_follower_under_a_scale_of_zero_stands_on_its_tile() {
+    let flat = Vec3::new(2.0, 2.0, 0.0);
+    for blank_ticks in [0..0, 0..1, 2..3, 2..9] {
+        let mut game = Game::drawn("S.G");
+        let parent = game.spawn(Transform::default());
+        let unit = game.send(at(0, 0), at(2, 0), 5.0);
+        (game.entity(unit)).insert((ChildOf(parent), Transform::from_xyz(0.0, 0.0, 3.0)));
+        for tick in 0..10 {
+            let scale = if blank_ticks.contains(&tick) {
+                Vec3::ZERO
+            } else {
+                flat
+            };
+            game.entity(parent).insert(Transform::from_scale(scale));
+            game.tick();
+            assert!(game.position(unit).is_finite());
+        }
+        assert_eq!(game.status(unit), PathStatus::Arrived);
+        assert_eq!(
+            game.get::<Transform>(unit).unwrap().translation,
+            Vec3::new(1.0, 0.0, 3.0)
+        );
+    }
+}
+
+#[test]
+fn a_map_scaled_to_nothing_for_a_tick_neither_stops_nor_moves_a_follower() {
+    let mut game = Game::drawn("S...G");
+    let unit = game.send(at(0, 0), at(4, 0), 4.0);
+    for scale in [1.0, 0.0, 1.0] {
+        (game.entity(game.map)).insert(Transform::from_scale(Vec3::splat(scale)));
+        game.tick();
+    }
+    assert_near(game.position(unit), 1.2, 0.0);
+}
+
+#[test]
+fn followers_and_pursuers_walk_a_map_in_the_xz_plane_at_their_own_height() {
+    let mut game = Game::new(&Model::open(5, 5));
+    let floor = Transform::from_xyz(10.0, 2.0, 0.0)
+        .with_rotation(Quat::from_rotation_x(-core::f32::consts::FRAC_PI_2));
+    game.entity(game.map).insert(floor);
+    let target = game.spawn(Transform::from_xyz(13.0, 7.0, -4.0));
+    for (start, height) in [(Vec3::ZERO, 2.0), (Vec3::new(10.0, 2.5, 0.0), 2.5)] {
+        let request = PathRequest::new(game.map, at(0, 0), at(0, 0));
+        let pursue = Pursue::within(target, 0..=0);
+        let unit = game.spawn((
+            request,
+            pursue,
+            FollowPath::default(),
+            Transform::from_translation(start),
+        ));
+        game.run_until(30, has_arrived(unit));
+        let point = game.get::<Transform>(unit).unwrap().translation;
+        assert!(
+            point.distance(Vec3::new(13.0, height, -4.0)) < 0.001,
+            "{point}"
+        );
+        assert_eq!(game.state().world_to_tile_3d(point), Some(at(3, 4)));
+    }
+    let centre = game.state().tile_to_world_3d(at(3, 4)).unwrap();
+    assert!(centre.distance(Vec3::new(13.0, 2.0, -4.0)) < 0.001);
+}
+
+#[test]
+fn a_large_units_profile_converts_positions_as_its_followers_stand() {
+    for (map_type, size) in random::map_types()
+        .into_iter()
+        .flat_map(|it| [(it, 2), (it, 3)])
+    {
+        let mut game = Game::new(&Model::open(20, 20).with(map_type));
+        let profile = Profile::default().with_size(UnitSize::new(size).unwrap());
+        let grid = game.spawn(NavProfile::new(game.map, profile));
+        let request = PathRequest::new(grid, at(6, 7), at(10, 10));
+        let unit = game.spawn((request, FollowPath::with_speed(50.0)));
+        game.run_until(9, has_arrived(unit));
+        let (state, stands) = (game.get::<GridState>(grid).unwrap(), game.position(unit));
+        assert!(state.tile_to_world(at(10, 10)).unwrap().distance(stands) < 0.001);
+        assert_eq!(state.world_to_tile(stands), Some(at(10, 10)));
+        if (map_type, size) == (TilemapType::Square, 3) {
+            assert_near(stands, 11.0, 11.0);
+            assert_eq!(state.world_to_tile(Vec2::ZERO), Some(at(0, 0)));
+        }
+    }
+}

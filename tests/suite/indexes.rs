@@ -68,6 +68,7 @@ fn searching_from_the_better_end_saves_work() {
 
 #[test]
 fn landmarks_never_overestimate_at_any_stage_of_their_upkeep() {
+    let raised = std::cell::Cell::new(0);
     for_seeds(240, |seed, rng| {
         let ((mut model, mut grid), mut searcher) = (maze(seed, rng), Searcher::default());
         let tiles: Vec<_> = model.positions().collect();
@@ -79,10 +80,15 @@ fn landmarks_never_overestimate_at_any_stage_of_their_upkeep() {
             for (&to, cost) in tiles.iter().zip(model.costs_from(from)) {
                 searcher.start(&grid, &guided(from, to));
                 let estimate = searcher.estimate(&grid, from);
+                // Only a query that is refused has no estimate.
+                assert_eq!(estimate.is_some(), cost.is_some() && model.is_open(from));
                 assert!(estimate <= cost, "{estimate:?} for {cost:?}");
+                let straight = model.separation(from, to).1;
+                raised.set(raised.get() + u32::from(estimate > Some(straight)));
             }
         }
     });
+    assert!(raised.get() > 0, "no table was read");
 }
 
 #[test]

@@ -7,25 +7,31 @@ mod cache;
 mod chunks;
 mod descendants;
 mod determinism;
+mod disabling;
 mod fields;
 mod following;
 mod hostile;
 mod indexes;
+#[cfg(feature = "serde")]
+mod interruptions;
 mod map_files;
 mod mirroring;
 mod occupancy;
+mod orders;
 mod paths;
 mod pursuit;
 mod random_crowds;
 mod random_games;
 mod random_grids;
 mod ranges;
+mod rejections;
 mod requests;
 #[cfg(feature = "serde")]
 mod saving;
 mod smoothing;
 mod soak;
 mod textbook;
+mod ties;
 #[cfg(feature = "tuner")]
 mod tuner;
 #[cfg(feature = "serde")]

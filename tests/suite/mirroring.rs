@@ -158,10 +158,11 @@ fn a_request_made_before_its_grid_is_served_when_the_grid_comes() {
     let mut game = Game::drawn("S.G");
     let nav = game.entity(game.map).take::<NavGrid>().unwrap();
     let size = game.entity(game.map).take::<TilemapSize>().unwrap();
-    game.ask(at(0, 0), at(2, 0));
+    let unit = game.ask(at(0, 0), at(2, 0));
     assert_eq!(game.answers(), [Err(PathError::NoGrid)]);
     game.entity(game.map).insert(nav);
-    assert!(game.answers().iter().all(Result::is_err));
+    assert_eq!(game.answers(), []);
+    assert_eq!(game.status(unit), PathStatus::Waiting);
     game.entity(game.map).insert(size);
     assert_eq!(game.answers(), [Ok(2.0)]);
 }
@@ -290,6 +291,18 @@ fn positions_convert_as_the_tilemap_draws_them() {
                 let centre = game.state().tile_to_world(pos).unwrap();
                 assert!(centre.distance(drawn) < 0.01, "{map_type:?} {anchor:?}");
                 assert_eq!(game.state().world_to_tile(drawn + Vec2::ONE), Some(pos));
+                for off in [vec2(6.7, 4.9), vec2(-7.3, 3.1), vec2(2.3, -5.7)] {
+                    let point = (scaled * (turned * (local + off).extend(0.0))).truncate();
+                    let tile = TilePos::from_world_pos(
+                        &(local + off),
+                        &model.size,
+                        &pitch,
+                        &art,
+                        &map_type,
+                        &anchor,
+                    );
+                    assert_eq!(game.state().world_to_tile(point), tile, "{map_type:?}");
+                }
             }
         }
         assert_eq!(game.state().tile_to_world(at(5, 0)), None);
@@ -409,4 +422,18 @@ fn a_link_past_the_limit_is_rejected_and_taken_when_there_is_room() {
     game.entity(*taken).despawn();
     game.tick();
     assert_eq!(game.grid().links().count(), most);
+}
+
+#[test]
+fn a_tile_with_only_a_terrain_keeps_the_cost_beneath_and_a_bridge_hides_the_terrain() {
+    const WATER: Terrain = Terrain(1);
+    let mut game = Game::drawn("#5#");
+    let layer = game.add_layer();
+    (0..2).for_each(|x| _ = game.spawn((at(x, 0), TilemapId(layer), WATER)));
+    game.tile(at(2, 0)).insert(WATER);
+    game.spawn((at(2, 0), TilemapId(layer), PLAIN));
+    game.tick();
+    assert_eq!(row(&game), [None, Some(5), Some(1)]);
+    let kinds = [0, 1, 2].map(|x| game.state().terrain(at(x, 0)));
+    assert_eq!(kinds, [WATER, WATER, Terrain(0)]);
 }

@@ -69,11 +69,13 @@ fn others_are_free_dear_or_impassable_and_change_no_version() {
         let version = game.grid().version();
         game.spawn(Occupant::new(game.map, at(1, 0)));
         let unit = send(&mut game, at(0, 0), at(2, 0), avoid);
-        assert_eq!(game.answers(), [Ok(cost)]);
+        assert_eq!(game.answers(), [Ok(2.0)]);
         let input = (game.map, unit);
         let range = game.world_mut().run_system_cached_with(reach, input);
         assert_eq!(range.unwrap().cost(at(2, 0)), Some(Cost::from_f64(cost)));
         assert_eq!(cost_of(game.find(at(0, 0), at(2, 0))), Ok(2.0));
+        let goes_round = game.arrivals(40) == [at(2, 0)];
+        assert_eq!(goes_round, cost == 6.0, "{avoid:?}");
         assert_eq!(game.grid().version(), version);
     }
 }
@@ -209,7 +211,41 @@ fn a_tile_that_was_dear_for_its_occupant_does_not_slow_a_follower() {
     let mut game = Game::drawn("S.G");
     let other = game.spawn(Occupant::new(game.map, at(2, 0)));
     let unit = send(&mut game, at(0, 0), at(2, 0), Avoid::Cost(8));
-    assert_eq!(game.answers(), [Ok(10.0)]);
+    assert_eq!(game.answers(), [Ok(2.0)]);
     game.entity(other).despawn();
     game.run_until(4, |game| game.status(unit) == PathStatus::Arrived);
+}
+
+#[test]
+fn an_occupant_with_a_cost_limit_sets_off_when_its_blocker_goes() {
+    for avoid in [Avoid::Cost(8), Avoid::Always] {
+        let mut game = game(&Model::open(12, 1));
+        let blocker = game.spawn(Occupant::new(game.map, at(5, 0)));
+        let unit = send(&mut game, at(0, 0), at(10, 0), avoid);
+        game.change(unit, |ask: &mut PathRequest| {
+            ask.max_cost = Some(Cost::new(12))
+        });
+        assert_eq!(game.arrivals(40), []);
+        game.entity(blocker).despawn();
+        assert_eq!(game.arrivals(20), [at(10, 0)]);
+    }
+}
+
+#[test]
+fn a_way_round_other_units_costs_its_tiles_and_keeps_to_the_limit() {
+    for (limit, arrivals) in [(5, vec![]), (6, vec![at(4, 0)])] {
+        let mut game = game(&Model::drawn("S...G/....."));
+        game.spawn(Occupant::new(game.map, at(2, 0)));
+        let unit = send(&mut game, at(0, 0), at(4, 0), Avoid::Cost(8));
+        game.change(unit, |ask: &mut PathRequest| {
+            ask.max_cost = Some(Cost::new(limit))
+        });
+        let mut arrived = Vec::new();
+        for _ in 0..40 {
+            arrived.extend(game.arrivals(1));
+            let path = game.get::<ActivePath>(unit).unwrap().path();
+            assert_eq!(path.cost(), Cost::new(path.steps() as u64));
+        }
+        assert_eq!(arrived, arrivals);
+    }
 }

@@ -264,3 +264,91 @@ fn a_cost_limit_stops_an_inexact_search_early() {
     assert_eq!(result, Err(PathError::CostLimit));
     assert!(counters.expanded < 10, "{counters:?}");
 }
+
+#[test]
+fn a_heuristic_of_any_size_still_finds_a_path() {
+    let grid = Model::rough(12).to_grid();
+    for algorithm in [Algorithm::AStar, Algorithm::Greedy] {
+        for weight in [1.0, 1000.0].map(|it| Weight::new(it).unwrap()) {
+            let heuristic = Heuristic::inadmissible(|_, _| Cost::MAX);
+            let settings = SearchSettings {
+                algorithm,
+                heuristic,
+                weight,
+                ..default()
+            };
+            let query = PathQuery::new(ORIGIN, at(11, 11)).with_settings(settings);
+            for query in [query.clone(), query.with_max_cost(9999)] {
+                assert_eq!(
+                    answer(&grid, &query).0.map(|path| path.end()),
+                    Ok(at(11, 11))
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_custom_heuristic_guides_the_search_and_keeps_the_guarantee_declared() {
+    let model = Model::open(30, 30).with(Topology::FOUR_WAY);
+    let steps = |a: TilePos, b: TilePos| u64::from(a.x.abs_diff(b.x) + a.y.abs_diff(b.y));
+    let run = |heuristic| {
+        let settings = SearchSettings::default()
+            .with_heuristic(heuristic)
+            .with_pruning(Pruning::Off);
+        let query = PathQuery::new(ORIGIN, at(20, 9)).with_settings(settings);
+        let (result, counters) = answer(&model.to_grid(), &query);
+        model.check(&query, &result);
+        (result.unwrap().guarantee(), counters.expanded)
+    };
+    assert_eq!(
+        run(Heuristic::admissible(move |a, b| Cost::new(steps(a, b)))),
+        (Guarantee::Cheapest, 30)
+    );
+    assert_eq!(
+        run(Heuristic::inadmissible(move |a, b| Cost::new(
+            3 * steps(a, b)
+        ))),
+        (Guarantee::Nothing, 30)
+    );
+    assert!(run(Heuristic::Zero).1 > 300);
+}
+
+#[test]
+fn walls_and_thin_walls_are_crossed_by_the_profiles_that_may() {
+    let mut model = Model::drawn("S#9.G/.#.../.....");
+    model.apply(Edit::Forbid(at(3, 0), at(4, 0)));
+    let kind = |pos| Terrain(u8::from(pos == at(1, 1)));
+    let brute = Profile::default().cross_walls(TileCost::new(2));
+    for (profile, cost) in [
+        (Profile::default(), 8.0),
+        (Profile::flying(), 4.0),
+        (brute.clone(), 7.0),
+        (brute.forbid(Terrain(1)), 8.0),
+    ] {
+        let grid = profile.derive(&model.to_grid(), kind);
+        assert_eq!(
+            cost_of(find(&grid, ORIGIN, at(4, 0))),
+            Ok(cost),
+            "{profile:?}"
+        );
+    }
+}
+
+#[test]
+fn rules_given_whole_replace_earlier_ones() {
+    let rules = Rules::default()
+        .supposing([(at(1, 0), TileCost::new(2))])
+        .with_step_cost(|_, to, cost| {
+            if to == at(2, 0) {
+                TileCost::new(5)
+            } else {
+                cost
+            }
+        });
+    let query = PathQuery::new(ORIGIN, at(3, 0)).supposing([(at(3, 0), WALL)]);
+    assert_eq!(
+        cost_of(answer(&drawn("S..G"), &query.with_rules(rules)).0),
+        Ok(8.0)
+    );
+}

@@ -106,3 +106,26 @@ fn a_pursuer_on_rough_ground_seldom_waits_for_its_long_searches() {
         "{answers} answers, {pauses} pauses"
     );
 }
+
+#[test]
+fn a_unit_that_stops_pursuing_a_lost_target_carries_out_its_request() {
+    let mut game = Game::drawn("S....");
+    let target = game.spawn(at(4, 0));
+    let unit = pursue(&mut game, Pursue::new(target), 10.0);
+    game.tick();
+    game.entity(target).despawn();
+    assert_eq!(game.answers(), [Err(PathError::TargetLost)]);
+    game.entity(unit).remove::<Pursue>();
+    assert_eq!(game.arrivals(9), [at(3, 0)]);
+}
+
+#[test]
+fn a_target_off_the_map_is_not_a_lost_one() {
+    let mut game = Game::drawn("S....");
+    let target = game.spawn(Transform::from_xyz(9.0, 0.0, 0.0));
+    pursue(&mut game, Pursue::new(target), 10.0);
+    assert_eq!(game.answers(), [Err(PathError::GoalOffMap(at(9, 0)))]);
+    game.entity(target)
+        .insert(Transform::from_xyz(4.0, 0.0, 0.0));
+    assert_eq!(game.answers(), [Ok(3.0)]);
+}

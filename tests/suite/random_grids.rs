@@ -47,6 +47,34 @@ impl Pair {
         changes.iter().map(|change| change.pos).collect()
     }
 
+    /// Checks an answer, and that a search gives up exactly when it needs more nodes than it may have.
+    #[track_caller]
+    fn check(&self, searcher: &mut Searcher, query: &PathQuery) {
+        let result = searcher.answer(&self.grid, query);
+        self.model.check(query, &result);
+        let own_limit = match query.settings.as_ref().map(|settings| settings.algorithm) {
+            Some(Algorithm::IdaStar { node_limit }) => node_limit,
+            _ => u64::MAX,
+        };
+        let (limit, expanded) = (
+            query.max_nodes.unwrap_or(u64::MAX).min(own_limit),
+            searcher.counters().expanded,
+        );
+        assert!(expanded <= limit);
+        if result == Err(PathError::NodeLimit) {
+            assert_eq!(expanded, limit);
+            let unlimited = PathQuery {
+                max_nodes: None,
+                ..query.clone()
+            };
+            let _ = searcher.answer(&self.grid, &unlimited);
+            assert!(
+                own_limit < u64::MAX || searcher.counters().expanded > limit,
+                "{query:?}"
+            );
+        }
+    }
+
     fn query(&self, rng: &mut Rng) -> PathQuery {
         let settings = SearchSettings::default().with_pruning(pick(rng, &PRUNINGS));
         let query = PathQuery::new(place(rng, &self.model), goal(rng, &self.model));
@@ -81,11 +109,7 @@ fn every_answer_is_the_cheapest_through_edits() {
     for_seeds(330, |seed, rng| {
         let (mut pair, mut searcher) = (Pair::new(seed, rng, SIDES), Searcher::default());
         for _ in 0..30 {
-            let query = pair.query(rng);
-            pair.model
-                .check(&query, &searcher.answer(&pair.grid, &query));
-            let expanded = searcher.counters().expanded;
-            assert!(query.max_nodes.is_none_or(|most| expanded <= most));
+            pair.check(&mut searcher, &pair.query(rng));
             pair.edit(rng);
         }
     });
@@ -94,10 +118,12 @@ fn every_answer_is_the_cheapest_through_edits() {
 /// Jumps across patches of cost, and searches that run backward, need room and long trips.
 #[test]
 fn long_trips_over_patches_of_cost_are_the_cheapest_from_either_end() {
+    let [all_trips, all_backward] = [0, 0].map(std::cell::Cell::new);
     for_seeds(90, |seed, rng| {
-        let (mut pair, mut searcher) = (Pair::new(seed, rng, &[36, 45]), Searcher::default());
+        // Smaller maps are always searched forward.
+        let (mut pair, mut searcher) = (Pair::new(seed, rng, &[65, 68]), Searcher::default());
         // A third keep their own ground, as landmarks measure noisy maps in another way.
-        for _ in 0..if seed % 3 == 0 { 0 } else { 30 } {
+        for _ in 0..if seed % 3 == 0 { 0 } else { 70 } {
             let cost = TileCost::new(pick(rng, &[1, 2, 3, 5, 12, 29]));
             let (centre, radius) = (UVec2::from(tile(rng, &pair.model)), rng.u32(1..9));
             let is_inside = |pos: &TilePos| {
@@ -119,7 +145,7 @@ fn long_trips_over_patches_of_cost_are_the_cheapest_from_either_end() {
         });
         pair.grid.finish_landmarks();
         let mut backward = 0;
-        for _ in 0..12 {
+        for _ in 0..6 {
             let [near, far] = [0, 31].map(|x| at(x + rng.u32(..5), rng.u32(..36)));
             for (from, to) in [(near, far), (far, near)] {
                 let settings = SearchSettings::default().with_pruning(pick(rng, &PRUNINGS[..2]));
@@ -131,9 +157,37 @@ fn long_trips_over_patches_of_cost_are_the_cheapest_from_either_end() {
             pair.edit(rng);
         }
         assert!(
-            backward <= 12,
+            backward <= 6,
             "of a trip and its reverse, at most one turns round"
         );
+        all_trips.set(all_trips.get() + 12);
+        all_backward.set(all_backward.get() + backward);
+    });
+    assert!(
+        all_backward.get() * 10 > all_trips.get(),
+        "{all_backward:?} of {all_trips:?}"
+    );
+}
+
+/// Past the sizes at which searches change their ways: 256² tiles, a batch of edits too long to
+/// log, costs beyond the ring of buckets, and lines longer than smoothing joins.
+#[test]
+fn answers_on_large_maps_are_the_cheapest() {
+    for_seeds(8, |seed, rng| {
+        let (mut pair, mut searcher) = (Pair::new(seed, rng, &[258, 290]), Searcher::default());
+        let (from, mut cache) = (place(rng, &pair.model), PathCache::default());
+        let far = PathQuery::new(from, place(rng, &pair.model)).smoothed();
+        for _ in 0..2 {
+            let near = UVec2::from(from).saturating_sub(uvec2(rng.u32(..20), rng.u32(..20)));
+            pair.check(&mut searcher, &PathQuery::new(from, TilePos::from(near)));
+            pair.check(&mut searcher, &pair.query(rng));
+            pair.model
+                .check(&far, &cache.answer(&pair.grid, &mut searcher, &far));
+            let edits = [(); 3000]
+                .map(|()| Edit::Cost(tile(rng, &pair.model), TileCost::new(rng.u8(1..=3))));
+            edits.iter().for_each(|&edit| pair.model.apply(edit));
+            pair.grid.edit(edits).unwrap();
+        }
     });
 }
 
@@ -282,8 +336,7 @@ fn every_algorithm_heuristic_and_weight_keeps_the_guarantee_that_it_claims() {
                     weight: Weight::new(weight).unwrap(),
                     pruning: pick(rng, &PRUNINGS),
                 });
-                pair.model
-                    .check(&query, &searcher.answer(&pair.grid, &query));
+                pair.check(&mut searcher, &query);
             }
         }
     });

@@ -213,7 +213,10 @@ fn searches_under_way_survive_the_map_being_remade() {
         game.insert_resource(PathBudget::default());
         game.settle();
         for unit in units {
-            let query = &game.get::<PathRequest>(unit).unwrap().query;
+            let mut query = game.get::<PathRequest>(unit).unwrap().query.clone();
+            let spent = game.get::<Journey>(unit).unwrap().spent();
+            query.max_cost = query.max_cost.map(|limit| limit - spent);
+            let query = &query;
             match (game.status(unit), game.get::<ActivePath>(unit)) {
                 (PathStatus::Failed(error), None) => model.check(query, &Err(error)),
                 (_, Some(active)) if active.is_finished() => {}

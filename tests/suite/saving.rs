@@ -24,8 +24,8 @@ const WALKS: [(&str, TilePos, f64); 3] = [
     ("walker", at(9, 0), 19.0),
 ];
 
-fn new_app() -> App {
-    let mut app = Game::app(default());
+pub fn new_app() -> App {
+    let mut app = crate::disabling::with_switches(Game::app(default()));
     app.add_plugins(AssetPlugin::default())
         .register_type::<Name>();
     app
@@ -92,7 +92,7 @@ fn mid_walk() -> App {
     app
 }
 
-fn save(app: &App) -> String {
+pub fn save(app: &App) -> String {
     let world = app.world();
     let registry = world.resource::<AppTypeRegistry>().read();
     let saved = DynamicWorldBuilder::from_world(world, &registry)
@@ -111,23 +111,44 @@ fn load(text: &str) -> App {
 }
 
 fn load_into(mut app: App, text: &str) -> App {
-    let world = app.world_mut();
-    world.spawn_batch([(); 500]);
-    let registry = world.resource::<AppTypeRegistry>().clone();
-    let deserializer = WorldDeserializer {
-        type_registry: &registry.read(),
-        load_from_path: &mut world.resource::<AssetServer>(),
-    };
-    let saved = deserializer.deserialize(&mut ron::Deserializer::from_str(text).unwrap());
+    app.world_mut().spawn_batch([(); 500]);
     let mut ids = EntityHashMap::new();
-    saved.unwrap().write_to_world(world, &mut ids).unwrap();
+    write(&mut app, text, &mut ids);
     assert!(ids.iter().all(|(old, new)| old != new));
     // A new app's first tick takes no time.
     app.update();
     app
 }
 
-fn named<'a>(app: &'a App, name: &str) -> EntityRef<'a> {
+/// Loads `text` over the entities that `ids` leads to, and into new ones for the rest.
+pub fn write(app: &mut App, text: &str, ids: &mut EntityHashMap<Entity>) {
+    let world = app.world_mut();
+    let registry = world.resource::<AppTypeRegistry>().clone();
+    let deserializer = WorldDeserializer {
+        type_registry: &registry.read(),
+        load_from_path: &mut world.resource::<AssetServer>(),
+    };
+    let saved = deserializer.deserialize(&mut ron::Deserializer::from_str(text).unwrap());
+    saved.unwrap().write_to_world(world, ids).unwrap();
+}
+
+fn save_only(app: &App, entities: &[Entity]) -> String {
+    let registry = app.world().resource::<AppTypeRegistry>().read();
+    let saved = DynamicWorldBuilder::from_world(app.world(), &registry);
+    let saved = saved.extract_entities(entities.iter().copied()).build();
+    saved.serialize(&registry).unwrap()
+}
+
+/// Saves `entity` and loads it as another on the same map.
+fn reload(game: &mut Game, entity: Entity) -> Entity {
+    let (text, map) = (save_only(game, &[entity]), game.map);
+    game.entity(entity).despawn();
+    let mut ids = EntityHashMap::from_iter([(map, map)]);
+    write(game, &text, &mut ids);
+    ids[&entity]
+}
+
+pub fn named<'a>(app: &'a App, name: &str) -> EntityRef<'a> {
     let is_it = |entity: &EntityRef| entity.get::<Name>().is_some_and(|own| own.as_str() == name);
     app.world().iter_entities().find(is_it).unwrap()
 }
@@ -291,6 +312,7 @@ fn only_what_the_game_set_is_saved() {
     }
     let expected = [
         ("FollowPath", 3),
+        ("Journey", 3),
         ("NavGrid", 1),
         ("NavLayer", 2),
         ("NavPassage", 2),
@@ -312,7 +334,7 @@ fn type_paths_name_no_module_and_never_change() {
         Goal Heuristic InWall LandmarkSettings Link Movement NavGrid NavLayer NavPassage \
         NavProfile Passage PathBudget PathQuery PathRequest Priority Profile Pruning Rules \
         SearchSettings Smoothing Terrain TileCost UnitSize Weight \
-        Avoid Flow FollowField NavField Occupant Pursue Source";
+        Avoid Flow FollowField NavField Occupant Pursue Source Journey JourneyStage";
     for name in pinned.split_whitespace() {
         let path = format!("bevy_tilepath::{name}");
         assert!(registry.get_with_type_path(&path).is_some(), "{path}");
@@ -376,4 +398,100 @@ fn components_survive_serde_and_their_stored_form_still_loads() {
     for text in [&text, include_str!("../fixtures/components.ron")] {
         assert_eq!(ron::from_str(text), Ok(components()));
     }
+}
+
+#[test]
+fn a_unit_saved_after_arriving_does_not_arrive_again_even_under_a_new_wall() {
+    for cost in [PLAIN, WALL] {
+        let mut game = Game::in_app(new_app(), &Model::drawn("S.G"));
+        let unit = game.send(at(0, 0), Goal::any_of([at(2, 0)]), 9.0);
+        assert_eq!(game.arrivals(9), [at(2, 0)]);
+        game.set(at(2, 0), cost);
+        let unit = reload(&mut game, unit);
+        assert_eq!(game.arrivals(9), []);
+        assert_eq!(game.status(unit), PathStatus::Arrived);
+
+        // A goal written just before the save is a new order, though the unit need not move.
+        game.set(at(2, 0), PLAIN);
+        game.change(unit, |ask: &mut PathRequest| ask.goal = at(2, 0).into());
+        reload(&mut game, unit);
+        assert_eq!(game.arrivals(9), [at(2, 0)]);
+    }
+}
+
+#[test]
+fn a_loaded_request_fails_until_its_hook_is_set_again() {
+    let cliff = |_, to, cost| if to == at(1, 0) { WALL } else { cost };
+    let mut game = Game::in_app(new_app(), &Model::drawn("S.G/..."));
+    let query = PathQuery::new(at(0, 0), at(2, 0)).with_step_cost(cliff);
+    let by_serde: PathQuery = ron::from_str(&ron::to_string(&query).unwrap()).unwrap();
+    let mut searcher = Searcher::default();
+    assert_eq!(
+        searcher.answer(game.grid(), &by_serde),
+        Err(PathError::HookLost)
+    );
+    let range = searcher.range_under(game.grid(), at(0, 0), 3, &by_serde.rules);
+    assert_eq!(range.err(), Some(PathError::HookLost));
+
+    let unit = game.spawn(PathRequest::from_query(game.map, query));
+    let unit = reload(&mut game, unit);
+    assert_eq!(game.answers(), [Err(PathError::HookLost)]);
+    game.change(unit, |ask: &mut PathRequest| {
+        ask.query = ask.query.clone().with_step_cost(cliff)
+    });
+    assert_eq!(game.answers(), [Ok(4.0)]);
+}
+
+#[test]
+fn a_loaded_custom_heuristic_is_reported() {
+    let mut game = Game::in_app(new_app(), &Model::drawn("S.G"));
+    let custom = SearchSettings::default().with_heuristic(Heuristic::admissible(|_, _| Cost::ZERO));
+    let profile = game.spawn((NavProfile::new(game.map, default()), custom.clone()));
+    let query = PathQuery::new(at(0, 0), at(2, 0)).with_settings(custom);
+    let unit = game.spawn(PathRequest::from_query(game.map, query));
+    let loaded = [unit, profile].map(|entity| reload(&mut game, entity));
+    assert_eq!(
+        game.rejections(20),
+        loaded.map(|it| (it, GridError::HeuristicLost))
+    );
+}
+
+#[test]
+fn tiles_saved_alone_are_loaded_beside_their_live_map() {
+    let mut game = Game::in_app(new_app(), &Model::drawn(".7"));
+    let tile = game.tile(at(1, 0)).id();
+    let text = save_only(&game, &[tile]);
+    game.entity(tile).despawn();
+    game.tick();
+    write(&mut game, &text, &mut default());
+    game.tick();
+    assert_eq!(game.grid().cost(at(1, 0)), Some(TileCost::new(7)));
+}
+
+#[test]
+fn components_loaded_over_live_ones_are_exactly_what_was_saved() {
+    let mut game = Game::in_app(new_app(), &Model::open(4, 1));
+    let map = game.map;
+    let parts = |count| {
+        let tiles = || (1..=count).map(|x| at(x, 0));
+        let query = PathQuery::new(at(0, 0), Goal::any_of(tiles()))
+            .supposing(tiles().map(|pos| (pos, PLAIN)));
+        let profile = (0..count).fold(Profile::default(), |it, kind| {
+            it.forbid(Terrain(kind as u8 + 1))
+        });
+        (
+            PathRequest::from_query(map, query),
+            NavField::towards(map, tiles()),
+            NavProfile::new(map, profile),
+        )
+    };
+    let entity = game.spawn(parts(1));
+    let text = save_only(&game, &[entity]);
+    game.entity(entity).insert(parts(3));
+    write(
+        &mut game,
+        &text,
+        &mut EntityHashMap::from_iter([(map, map), (entity, entity)]),
+    );
+    assert_eq!(game.entity(entity).take(), Some(parts(1)));
 }

@@ -58,6 +58,24 @@ fn a_directed_graph_is_solved() {
 }
 
 #[test]
+fn the_greatest_estimate_hides_no_solution() {
+    let estimates = &[
+        ("SF", u64::MAX),
+        ("Chicago", u64::MAX),
+        ("Boston", u64::MAX),
+    ];
+    let solution = solve(
+        Roads {
+            estimates,
+            ..FLIGHTS
+        },
+        "SF",
+        Algorithm::AStar,
+    );
+    assert_eq!(solution.unwrap().nodes.last(), Some(&"Boston"));
+}
+
+#[test]
 fn heuristic_violations_are_counted_only_when_asked_for() {
     let solver = || Solver::new(FLIGHTS, "LA", Algorithm::AStar);
     for (mut solver, count) in [(solver(), None), (solver().counting_violations(), Some(1))] {

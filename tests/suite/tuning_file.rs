@@ -26,6 +26,7 @@ fn tuned() -> Tuning {
         },
         cache: CacheSettings { max_bytes: 4096 },
         budget: PathBudget::new(777),
+        ..default()
     }
 }
 
@@ -149,4 +150,18 @@ fn the_copied_rust_compiles_and_applies_the_settings() {
         game.world_mut().flush();
         assert_eq!(Tuning::of(game.world(), grid).unwrap(), tuned());
     }
+}
+
+#[test]
+fn what_a_file_leaves_out_stays_as_it_is() {
+    let mut game = Game::drawn("...");
+    let (map, mut expected) = (game.map, tuned());
+    apply(&mut game, map, tuned());
+    let text = "(format: 1, search: (weight: 1.0), landmarks: (count: 2), cache: ())";
+    let mut partial = Tuning::from_ron(text).unwrap();
+    partial.budget = PathBudget::new(5);
+    apply(&mut game, map, partial);
+    (expected.search.weight, expected.landmarks.count) = (Weight::ONE, 2);
+    expected.budget = PathBudget::new(5);
+    assert_eq!(Tuning::of(game.world(), map).unwrap(), expected);
 }

@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Arrived, PathRequest, PathStatus, follow::Stride};
-use crate::{grid::Cost, route::Path};
+use super::Journey;
+use crate::{grid::Cost, plugin::PathStatus, route::Path};
 
 /// The path that a unit is on. The plugin replaces it when an edit calls for a new one.
 ///
@@ -12,18 +12,18 @@ use crate::{grid::Cost, route::Path};
 /// [`Self::advance`] as each step begins, and keeps the repathing.
 #[derive(Component, Clone, Debug)]
 pub struct ActivePath {
-    pub(super) path: Path,
-    pub(super) index: usize,
+    pub(crate) path: Path,
+    pub(crate) index: usize,
     /// The tile at `index`, kept here because many systems read nothing else of the path.
     tile: TilePos,
     /// The index of the first tile that may not be stepped onto.
-    pub(super) barred_from: usize,
-    /// The tile as last written to the request.
-    reported: TilePos,
+    barred_from: usize,
+    /// The cost of the steps that the unit's other components do not yet show.
+    walked: Cost,
     /// Whether the goal has moved since, so that reaching the end is no arrival.
-    pub(super) is_outdated: bool,
+    pub(crate) is_outdated: bool,
     /// Whether a search for a better path gave up, so that no later version may be claimed for it.
-    pub(super) is_unproved: bool,
+    pub(crate) is_unproved: bool,
 }
 
 /// One step of a path.
@@ -40,14 +40,14 @@ pub struct Step {
 }
 
 impl ActivePath {
-    pub(super) fn new(path: Path, index: usize) -> Self {
+    pub(crate) fn new(path: Path, index: usize) -> Self {
         let tile = path.tiles()[index];
         Self {
             barred_from: path.tiles().len(),
             path,
             index,
             tile,
-            reported: tile,
+            walked: Cost::ZERO,
             is_outdated: false,
             is_unproved: false,
         }
@@ -91,48 +91,39 @@ impl ActivePath {
 
     /// Begins the [next step](Self::next_step), if there is one. It is never one that the grid forbids.
     pub fn advance(&mut self) -> Option<Step> {
-        self.next_step()
-            .inspect(|step| (self.index, self.tile) = (self.index + 1, step.to))
+        let step = self.next_step()?;
+        (self.index, self.tile) = (self.index + 1, step.to);
+        self.walked = self.walked + step.cost;
+        Some(step)
     }
 
-    /// Writes the unit's tile to `request`, unless the game has written another there.
-    pub(super) fn report(&self, request: &mut Mut<PathRequest>) {
-        request.bypass_change_detection().from = request.tile(Some(self));
+    pub(super) fn has_advanced(&self) -> bool {
+        self.walked > Cost::ZERO
     }
-}
 
-impl PathRequest {
-    /// The unit's tile, even if it has advanced since that was last written here.
-    pub(super) fn tile(&self, active: Option<&ActivePath>) -> TilePos {
-        let active = active.filter(|active| self.from == active.reported);
-        active.map_or(self.from, ActivePath::tile)
+    /// The cost of the steps begun since this was last called.
+    pub(super) fn take_walked(&mut self) -> Cost {
+        core::mem::take(&mut self.walked)
     }
-}
 
-type Walker = (
-    Entity,
-    &'static mut ActivePath,
-    &'static mut PathRequest,
-    &'static mut PathStatus,
-    Option<&'static Stride>,
-);
-
-/// Keeps requests at their units' tiles, and announces arrivals.
-pub(super) fn report_progress(
-    mut units: Query<Walker, Changed<ActivePath>>,
-    mut commands: Commands,
-) {
-    for (entity, mut active, mut request, mut status, stride) in &mut units {
-        active.report(&mut request);
-        active.bypass_change_detection().reported = active.tile;
-        let is_there =
-            active.is_finished() && !active.is_outdated && stride.is_none_or(Stride::is_at_rest);
-        if is_there && status.set_if_neq(PathStatus::Arrived) {
-            commands.trigger(Arrived {
-                entity,
-                tile: active.tile(),
-                is_partial: active.path.is_partial(),
-            });
+    pub(crate) fn status(&self, journey: &Journey, is_at_rest: bool) -> PathStatus {
+        if self.barred_from <= self.path.steps() {
+            PathStatus::Waiting
+        } else if self.is_finished() && is_at_rest && (!self.is_outdated || journey.has_arrived()) {
+            PathStatus::Arrived
+        } else {
+            PathStatus::Walking
         }
+    }
+
+    /// Forbids the step onto the tile at `index`, and all after it.
+    pub(crate) fn bar_from(&mut self, index: usize) {
+        self.barred_from = self.barred_from.min(index);
+    }
+
+    /// Lets the unit go on to the end.
+    pub(crate) fn resume(&mut self) {
+        self.barred_from = self.path.tiles().len();
+        self.is_outdated = false;
     }
 }

@@ -5,11 +5,8 @@ use core::cell::Cell;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{ActivePath, FollowField, GridState, Step};
-use crate::{
-    grid::{Cost, Grid, Plane},
-    route::FlowField,
-};
+use super::{ActivePath, Agent, Step};
+use crate::{grid::Cost, plugin::GridState, route::FlowField};
 
 pub(super) struct Course<'a> {
     pub grid: Entity,
@@ -22,13 +19,13 @@ pub(super) struct Course<'a> {
 
 pub(super) enum Lead<'a> {
     Path(Mut<'a, ActivePath>),
-    Field(&'a FlowField, Mut<'a, FollowField>),
+    Field(&'a FlowField, Mut<'a, Agent>),
 }
 
 /// A step's part of a straight line between two waypoints.
 pub(super) struct Share {
-    /// Where it ends in the world.
-    pub point: Vec2,
+    /// From the centre of the step's tile to where it ends, on the lattice.
+    pub aside: Vec2,
     pub cost: f32,
     /// In tiles.
     pub length: f32,
@@ -48,7 +45,7 @@ impl<'a> Course<'a> {
     pub fn tile(&self) -> TilePos {
         match &self.lead {
             Lead::Path(active) => active.tile(),
-            Lead::Field(_, follow) => follow.tile,
+            Lead::Field(_, agent) => agent.tile,
         }
     }
 
@@ -56,7 +53,7 @@ impl<'a> Course<'a> {
     pub fn next_step(&self, is_free: impl Fn(TilePos) -> bool) -> Option<Step> {
         let (field, from) = match &self.lead {
             Lead::Path(active) => return active.next_step().filter(|step| is_free(step.to)),
-            Lead::Field(field, follow) => (field, follow.tile),
+            Lead::Field(field, agent) => (field, agent.tile),
         };
         let (to, cost, is_link) = field.step_among(self.state.grid()?, from, is_free)?;
         Some(Step {
@@ -70,7 +67,7 @@ impl<'a> Course<'a> {
     pub fn advance(&mut self, step: Step) {
         match &mut self.lead {
             Lead::Path(active) => _ = active.advance(),
-            Lead::Field(_, follow) => follow.tile = step.to,
+            Lead::Field(_, agent) => agent.tile = step.to,
         }
     }
 
@@ -88,32 +85,33 @@ impl<'a> Course<'a> {
             self.traced.set(Some((after, now)));
         }
         let now = self.traced.get()?.1?;
-        let [start, end] = [from, to].map(|waypoint| self.state.unit_to_world(waypoint.tile));
+        let [start, end] = [from, to].map(|waypoint| self.offset(active.tile(), waypoint.tile));
         (steps > 1.0 && now <= cost).then_some(Share {
-            point: start?.lerp(end?, (active.index - from.index) as f32 / steps),
+            aside: start?.lerp(end?, (active.index - from.index) as f32 / steps),
             cost: now.as_f32() / steps,
-            length: self.tiles_between(from.tile, to.tile)? / steps,
+            length: self.tiles_across(end? - start?) / steps,
         })
     }
 
     /// How long `step` is in tiles. A link counts as one.
     pub fn length(&self, step: Step) -> f32 {
-        let walked = self.tiles_between(step.from, step.to);
-        walked.filter(|_| !step.is_link).unwrap_or(1.0)
+        let line = self.offset(step.from, step.to).filter(|_| !step.is_link);
+        line.map_or(1.0, |line| self.tiles_across(line))
     }
 
-    fn tiles_between(&self, from: TilePos, to: TilePos) -> Option<f32> {
-        let Plane { lattice, steps, .. } = &*self.state.grid()?.plane;
-        let line = lattice.coords_of(to) - lattice.coords_of(from);
-        Some(steps.line_length(line.as_i64vec2()) as f32)
+    /// From one tile to another, on the lattice.
+    pub fn offset(&self, from: TilePos, to: TilePos) -> Option<Vec2> {
+        let lattice = &self.state.grid()?.plane.lattice;
+        lattice.cell(from).and(lattice.cell(to))?;
+        Some((lattice.coords_of(to) - lattice.coords_of(from)).as_vec2())
     }
 
-    /// What `step` costs without the price of other units, which must not slow it.
-    pub fn bare_cost(&self, step: Step) -> Cost {
-        let on_grid = |grid: &Grid| {
-            let ways = grid.steps_from(step.from).filter(|way| way.0 == step.to);
-            ways.map(|way| way.1).min()
-        };
-        self.state.grid().and_then(on_grid).unwrap_or(step.cost)
+    /// The length in tiles of a line on the lattice, whose axes meet at 60° on hexes.
+    pub fn tiles_across(&self, line: Vec2) -> f32 {
+        let is_hex = self
+            .state
+            .grid()
+            .is_some_and(|grid| grid.plane.steps.is_hex());
+        (line.length_squared() + f32::from(is_hex) * line.x * line.y).sqrt()
     }
 }

@@ -8,14 +8,23 @@ use bevy::{
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
-    ActivePath, FollowField, GridState, NavField, Occupancy, Occupant, PathRequest, Step,
+    ActivePath, Agent, Occupancy, Occupant, Order, Step,
     course::{Course, Lead},
-    placement::world_affine,
 };
-use crate::{grid::TileCost, route::FlowField};
+use crate::{
+    grid::{GridError, TileCost},
+    plugin::{
+        GridState, NavField,
+        ancestry::{Ancestor, is_under_a_cycle, world_affine},
+        pause::Paused,
+        placement::Frame,
+        rejections::{Grace, Rejections},
+    },
+    route::FlowField,
+};
 
-/// Moves the unit's `Transform` along its [`ActivePath`] or [`FollowField`], leaving z as it is.
-/// It walks a [smoothed](crate::route::PathQuery::smoothed) path in straight lines.
+/// Moves the unit's `Transform` along its [`ActivePath`] or [`FollowField`](crate::plugin::FollowField),
+/// leaving its height above the map, which in a 2D game is z, as it is. It walks a [smoothed](crate::route::PathQuery::smoothed) path in straight lines.
 ///
 /// A step, once begun, is finished: a new path goes on from its end. A unit that is far from the
 /// start of its path is put there.
@@ -86,17 +95,21 @@ pub struct LinkTaken {
 
 /// The step that a [`FollowPath`] is in the middle of, for a game to animate it by.
 #[derive(Component, Clone, Copy, Debug, Default)]
-pub struct Stride(Option<Stretch>);
+pub struct Stride {
+    stretch: Option<Stretch>,
+    /// A finished step whose end could not be written to the `Transform`, as under a scale of 0.
+    undrawn: Option<Stretch>,
+}
 
 impl Stride {
     /// Whether the unit is between steps.
     pub fn is_at_rest(&self) -> bool {
-        self.0.is_none()
+        self.stretch.is_none()
     }
 
     /// The way that it is moving in the world.
     pub fn heading(&self) -> Option<Dir2> {
-        Dir2::new(-self.0?.back).ok()
+        self.stretch?.heading
     }
 }
 
@@ -107,62 +120,66 @@ fn forget_stride(mut world: DeferredWorld, context: HookContext) {
         .queue_silenced(|mut unit: EntityWorldMut| {
             if !unit.contains::<FollowPath>() {
                 unit.remove::<Stride>();
-                // If that was its last step, it has now arrived.
-                if let Some(mut active) = unit.get_mut::<ActivePath>() {
-                    active.set_changed();
-                }
             }
         });
 }
 
+/// A move to the centre of a tile, or to a point beside it. Offsets are on the lattice, so that
+/// no transform of the map or of the unit's parents can disturb it.
 #[derive(Clone, Copy, Debug)]
 struct Stretch {
     grid: Entity,
     to: TilePos,
-    /// From the centre of `to` to where the stretch ends, and from there back to where it began, so
-    /// that the stretch moves with the map.
+    /// From the centre of `to` to where the stretch ends, and from there back to where it began.
     aside: Vec2,
     back: Vec2,
+    heading: Option<Dir2>,
     /// The stretch's length, and what is left of it, in cost.
     cost: f32,
     left: f32,
 }
 
 impl Stretch {
-    /// From `position` to `end`, or else to the centre of the course's tile.
-    fn new(course: &Course, position: Vec2, end: Option<Vec2>, cost: f32) -> Option<Self> {
-        let centre = course.state.unit_to_world(course.tile())?;
-        let end = end.unwrap_or(centre);
+    /// From one offset from the course's tile to another.
+    fn new(course: &Course, from: Vec2, aside: Vec2, cost: f32) -> Option<Self> {
+        let frame = course.state.frame(course.tile())?;
         Some(Self {
             grid: course.grid,
             to: course.tile(),
-            aside: end - centre,
-            back: position - end,
+            aside,
+            back: from - aside,
+            heading: Dir2::new(frame.vector(aside - from).truncate()).ok(),
             cost,
             left: cost,
         })
     }
 
-    /// From `position` to where the course has the unit, at the pace of the ground there.
+    /// From the offset `from` to where the course has the unit, at the pace of the ground there.
     /// It has no cost if that is reached, or far off.
-    fn approach(course: &Course, position: Vec2, tempo: Tempo) -> Option<Self> {
-        let end = course.share().map(|share| share.point);
-        let stretch = Self::new(course, position, end, 0.0)?;
-        let tiles = stretch.back.length() / course.state.tile_span();
+    fn approach(course: &Course, from: Option<Vec2>, tempo: Tempo) -> Option<Self> {
+        let aside = course.share().map_or(Vec2::ZERO, |share| share.aside);
+        let from = from.unwrap_or(aside);
+        let tiles = course.tiles_across(from - aside);
         let ground = course
             .state
             .grid()?
-            .cost(stretch.to)
+            .cost(course.tile())
             .and_then(TileCost::get);
-        let cost = match (0.001..=2.0).contains(&tiles) {
-            true => tiles * f32::from(ground.filter(|_| tempo == Tempo::ByCost).unwrap_or(1)),
-            false => 0.0,
+        let cost = if (0.001..=2.0).contains(&tiles) {
+            tiles * f32::from(ground.filter(|_| tempo == Tempo::ByCost).unwrap_or(1))
+        } else {
+            0.0
         };
-        Some(Self {
-            cost,
-            left: cost,
-            ..stretch
-        })
+        Self::new(course, from, aside, cost)
+    }
+
+    /// Where the unit is, from the centre of `to`.
+    fn offset(&self) -> Vec2 {
+        if self.left > 0.0 {
+            self.aside + self.back * (self.left / self.cost)
+        } else {
+            self.aside
+        }
     }
 }
 
@@ -171,87 +188,109 @@ type Follower = (
     &'static FollowPath,
     &'static mut Stride,
     &'static mut Transform,
-    Option<(&'static PathRequest, Option<&'static mut ActivePath>)>,
-    Option<&'static mut FollowField>,
+    Option<&'static mut Agent>,
+    Option<&'static mut ActivePath>,
     Option<&'static ChildOf>,
     Has<Occupant>,
 );
-type Ancestor = (Option<&'static Transform>, Option<&'static ChildOf>);
 
-pub(super) fn follow_paths(
+#[expect(clippy::too_many_arguments, reason = "a system's parameters")]
+pub(in crate::plugin) fn follow_paths(
     time: If<Res<Time>>,
     grids: Query<&GridState>,
-    fields: Query<(&NavField, &FlowField)>,
+    fields: Query<&FlowField, With<NavField>>,
     carried: Query<&ChildOf, With<FollowPath>>,
     mut placed: ParamSet<(Query<Ancestor>, Query<Follower>)>,
+    paused: Paused,
     mut occupancy: ResMut<Occupancy>,
+    mut rejections: ResMut<Rejections>,
     mut commands: Commands,
 ) {
     // Worked out first, because a parent may itself be a follower.
     let (ancestors, mut parents) = (placed.p0(), EntityHashMap::new());
     for parent in carried.iter().map(ChildOf::parent) {
-        parents
-            .entry(parent)
-            .or_insert_with(|| world_affine(parent, |e| ancestors.get(e).ok()));
+        parents.entry(parent).or_insert_with(|| {
+            if is_under_a_cycle(parent, &ancestors) {
+                rejections.note(parent, GridError::ParentCycle, Grace::None);
+            }
+            from_world(world_affine(parent, &ancestors))
+        });
     }
-    for (entity, follow, mut stride, mut transform, request, on_field, parent, is_occupant) in
+    for (entity, follow, mut stride, mut transform, agent, active, parent, is_occupant) in
         &mut placed.p1()
     {
         // NaN fails the comparison inside `max`, and gives 0.
         let allowance = (follow.speed * time.delta_secs()).max(0.0);
         // On most ticks a unit is mid-step, and reading its path would be a cache miss for nothing.
-        let needs = |active: &Mut<ActivePath>| match stride.0 {
+        let needs = |active: &Mut<ActivePath>| match stride.stretch {
             _ if active.is_changed() => true,
             Some(stretch) => stretch.left <= allowance,
             None => !active.is_finished(),
         };
-        let lead = match (request, on_field) {
-            (Some((request, active)), _) => active
-                .filter(needs)
-                .map(|active| (request.grid, Lead::Path(active))),
-            (None, Some(follow)) => (fields.get(follow.field).ok())
-                .map(|(nav, field)| (nav.grid, Lead::Field(field, follow))),
-            (None, None) => None,
-        };
-        if stride.is_at_rest() && lead.is_none() {
+        if (agent.as_ref()).map_or_else(|| paused.contains(entity), |agent| agent.is_paused) {
             continue;
         }
-        let course = lead.and_then(|(grid, lead)| {
-            let state = grids.get(grid).ok()?;
-            Some(Course::new(grid, state, lead))
+        let course = agent.and_then(|agent| {
+            let grid = agent.grid?;
+            let lead = match agent.order {
+                Order::None => return None,
+                Order::Path(_) => Lead::Path(active.filter(needs)?),
+                Order::Field(field) => Lead::Field(fields.get(field).ok()?, agent),
+            };
+            Some(Course::new(grid, grids.get(grid).ok()?, lead))
         });
-        let to_world = parent.and_then(|parent| parents.get(&parent.parent()).copied());
-        let world = to_world.map_or(transform.translation, |m| {
-            m.transform_point3(transform.translation)
-        });
+        let earlier = stride.stretch.or(stride.undrawn);
+        if earlier.is_none() && course.is_none() {
+            continue;
+        }
+        let to_local = parent.and_then(|parent| parents.get(&parent.parent()));
+        let frame = |grid, tile| -> Option<Frame> {
+            let frame = grids.get(grid).ok()?.frame(tile)?;
+            Some(to_local.map_or(frame, |to_local| frame.transformed(to_local)))
+        };
         let mut walk = Walk {
             entity,
-            stretch: stride.0,
-            position: world.truncate(),
+            stretch: earlier,
             allowance,
             tempo: follow.tempo,
             occupancy: is_occupant.then(|| &mut *occupancy),
         };
         match course {
-            Some(course) => walk.go(course, &grids, &mut commands),
-            None => _ = walk.finish_stretch(&grids),
+            Some(course) => {
+                let drawn = |grid, tile| frame(grid, tile)?.offset_of(transform.translation);
+                walk.go(course, drawn, &mut commands);
+            }
+            None => _ = walk.finish_stretch(),
         }
-        stride.0 = walk.stretch;
-        if walk.position != world.truncate() {
-            let local = to_world
-                .as_ref()
-                .map_or(Affine3A::IDENTITY, Affine3A::inverse);
-            let local = local.transform_point3(walk.position.extend(world.z));
-            transform.translation = local.with_z(transform.translation.z);
+        let placed = walk
+            .stretch
+            .and_then(|it| Some((it, frame(it.grid, it.to)?)));
+        let point = placed
+            .and_then(|(it, frame)| frame.point_as_high_as(it.offset(), transform.translation));
+        if let Some(point) = point.filter(|&point| point != transform.translation) {
+            transform.translation = point;
         }
+        let stretch = placed.map(|(stretch, _)| stretch);
+        stride.stretch = stretch.filter(|stretch| stretch.left > 0.0);
+        stride.undrawn = stretch.filter(|stretch| stretch.left == 0.0 && point.is_none());
     }
+}
+
+/// The inverse of `to_world`. A 2D game may well scale z by 0, so one missing axis is made good.
+fn from_world(mut to_world: Affine3A) -> Affine3A {
+    let axes = to_world.matrix3;
+    for index in (0..3).filter(|&index| axes.col(index) == Vec3A::ZERO) {
+        let normal = axes.col((index + 1) % 3).cross(axes.col((index + 2) % 3));
+        *to_world.matrix3.col_mut(index) = normal.normalize_or_zero();
+    }
+    to_world.inverse()
 }
 
 /// One follower's movement on one tick.
 struct Walk<'a> {
     entity: Entity,
+    /// The latest, which may be finished.
     stretch: Option<Stretch>,
-    position: Vec2,
     /// The cost that it can still cover.
     allowance: f32,
     tempo: Tempo,
@@ -260,36 +299,36 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn go(&mut self, mut course: Course, grids: &Query<&GridState>, commands: &mut Commands) {
-        self.join(&mut course);
-        let was_moving = self.stretch.is_some_and(|stretch| stretch.left > 0.0);
-        while self.finish_stretch(grids)
+    /// `drawn` gives the offset of the unit's `Transform` from a tile of a grid.
+    fn go(
+        &mut self,
+        mut course: Course,
+        drawn: impl Fn(Entity, TilePos) -> Option<Vec2>,
+        commands: &mut Commands,
+    ) {
+        self.join(&mut course, drawn);
+        while self.finish_stretch()
             && self.allowance > 0.0
             && let Some(step) = self.next_step(&course)
-            && let Some(centre) = course.state.unit_to_world(step.to)
+            && let Some((last, line)) = self.stretch.zip(course.offset(step.to, step.from))
         {
             self.advance(&mut course, step);
-            if step.is_link {
-                self.position = centre;
+            let from = if step.is_link {
                 let (entity, from, to) = (self.entity, step.from, step.to);
                 commands.trigger(LinkTaken { entity, from, to });
-            }
-            let share = course.share();
-            let cost = match (self.tempo, &share, &self.occupancy) {
-                (Tempo::Even, Some(share), _) => share.length,
-                (Tempo::Even, None, _) => course.length(step),
-                (Tempo::ByCost, Some(share), _) => share.cost,
-                (Tempo::ByCost, None, Some(_)) => course.bare_cost(step).as_f32(),
-                (Tempo::ByCost, None, None) => step.cost.as_f32(),
+                Vec2::ZERO
+            } else {
+                line + last.aside
             };
-            let end = share.map(|share| share.point);
-            self.stretch = Stretch::new(&course, self.position, end, cost);
-        }
-        if was_moving
-            && self.stretch.is_none()
-            && let Lead::Path(active) = &mut course.lead
-        {
-            active.set_changed();
+            let share = course.share();
+            let cost = match (self.tempo, &share) {
+                (Tempo::Even, Some(share)) => share.length,
+                (Tempo::Even, None) => course.length(step),
+                (Tempo::ByCost, Some(share)) => share.cost,
+                (Tempo::ByCost, None) => step.cost.as_f32(),
+            };
+            let aside = share.map_or(Vec2::ZERO, |share| share.aside);
+            self.stretch = Stretch::new(&course, from, aside, cost);
         }
     }
 
@@ -306,7 +345,7 @@ impl Walk<'_> {
     }
 
     /// Gets the unit onto a course that does not start where it is, or where it is heading.
-    fn join(&mut self, course: &mut Course) {
+    fn join(&mut self, course: &mut Course, drawn: impl Fn(Entity, TilePos) -> Option<Vec2>) {
         let stretch = self.stretch.filter(|stretch| stretch.grid == course.grid);
         if let Some(stretch) = stretch.filter(|stretch| stretch.to != course.tile())
             && let Some(step) = self.next_step(course).filter(|step| step.to == stretch.to)
@@ -315,28 +354,21 @@ impl Walk<'_> {
         }
         // A new path does not keep to the old one's line.
         let is_new = matches!(&course.lead, Lead::Path(active) if active.is_changed());
-        if stretch.is_none_or(|stretch| {
-            stretch.to != course.tile() || is_new && stretch.aside != Vec2::ZERO
-        }) {
-            self.stretch = Stretch::approach(course, self.position, self.tempo);
-        }
+        let from = match stretch.filter(|stretch| stretch.to == course.tile()) {
+            Some(stretch) if is_new && stretch.aside != Vec2::ZERO => Some(stretch.offset()),
+            Some(_) => return,
+            None => drawn(course.grid, course.tile()),
+        };
+        self.stretch = Stretch::approach(course, from, self.tempo);
     }
 
-    /// Moves along the present stretch, and returns whether the unit is then at rest.
-    fn finish_stretch(&mut self, grids: &Query<&GridState>) -> bool {
-        let centre = self
-            .stretch
-            .and_then(|stretch| grids.get(stretch.grid).ok()?.unit_to_world(stretch.to));
-        self.stretch = self.stretch.zip(centre).and_then(|(mut stretch, centre)| {
+    /// Moves along the present stretch, and returns whether that is then finished.
+    fn finish_stretch(&mut self) -> bool {
+        self.stretch.as_mut().is_none_or(|stretch| {
             let covered = self.allowance.min(stretch.left);
             self.allowance -= covered;
             stretch.left -= covered;
-            self.position = centre + stretch.aside;
-            (stretch.left > 0.0).then(|| {
-                self.position += stretch.back * (stretch.left / stretch.cost);
-                stretch
-            })
-        });
-        self.stretch.is_none()
+            stretch.left == 0.0
+        })
     }
 }

@@ -5,23 +5,26 @@ use core::ops::RangeInclusive;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{
-    ActivePath, FollowField, GridState, Occupant, PathRequest, PathStatus,
-    placement::world_affine,
-    service::{Revision, Revisions},
+use super::Agent;
+use crate::{
+    plugin::{
+        GridState,
+        ancestry::{Ancestor, world_affine},
+    },
+    route::{Goal, PathError},
 };
-use crate::route::{Goal, PathError};
 
-/// Keeps the goal of the unit's [`PathRequest`] on another entity, as that moves.
+/// Keeps the goal of the unit's [`PathRequest`](crate::plugin::PathRequest) on another entity, as that moves.
 ///
-/// The target's tile is that of its own request, [`FollowField`] or [`Occupant`], or else its
+/// The target's tile is that of its own request, `FollowField` or `Occupant`, or else its
 /// `TilePos`, or else the one under its `Transform`. The unit walks on while each new path is found,
-/// and gets [`Arrived`](super::Arrived) each time that it catches up. If the target is despawned or
-/// on no tile, the unit fails with [`PathError::TargetLost`].
+/// and gets [`Arrived`](crate::plugin::Arrived) each time that it catches up. If the target is despawned,
+/// the unit fails with [`PathError::TargetLost`], and if it is off the map, with [`PathError::GoalOffMap`].
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[require(Sighting)]
 pub struct Pursue {
     /// The entity to follow.
     #[entities]
@@ -45,42 +48,33 @@ impl Pursue {
     }
 }
 
-type Whereabouts = (
-    Option<(&'static PathRequest, Option<&'static ActivePath>)>,
-    Option<&'static FollowField>,
-    Option<&'static Occupant>,
+/// The goal that a pursuer's target makes on this tick. There is none while the grid is not ready.
+#[derive(Component, Default)]
+pub(in crate::plugin) struct Sighting(pub Option<Result<Goal, PathError>>);
+
+type Target = (
+    Option<&'static Agent>,
     Option<&'static TilePos>,
     Has<Transform>,
 );
 
-pub(super) fn retarget(
-    pursuers: Query<(Entity, &Pursue, &PathRequest, &PathStatus)>,
-    targets: Query<Whereabouts>,
-    ancestors: Query<(Option<&Transform>, Option<&ChildOf>)>,
+pub(in crate::plugin) fn sight_targets(
+    mut pursuers: Query<(&Pursue, &Agent, &mut Sighting)>,
+    targets: Query<Target>,
+    ancestors: Query<Ancestor>,
     grids: Query<&GridState>,
-    mut revisions: ResMut<Revisions>,
 ) {
-    for (entity, &Pursue { target, min, max }, request, status) in &pursuers {
-        let Some(state) = grids.get(request.grid).ok().filter(|state| state.is_ready) else {
-            continue;
-        };
-        let tile = targets.get(target).ok().and_then(|found| match found {
-            (Some((request, active)), ..) => Some(request.tile(active)),
-            (_, Some(follow), ..) => Some(follow.tile),
-            (_, _, Some(occupant), ..) => Some(occupant.tile),
-            (_, _, _, Some(&pos), _) => Some(pos),
-            (.., true) => {
-                let to_world = world_affine(target, |entity| ancestors.get(entity).ok());
-                state.world_to_tile(to_world.translation.truncate())
-            }
+    for (&Pursue { target, min, max }, agent, mut sighting) in &mut pursuers {
+        let state = agent.grid.and_then(|grid| grids.get(grid).ok());
+        let tile = |state: &GridState| match targets.get(target).ok()? {
+            (Some(agent), ..) => Some(agent.tile),
+            (_, Some(&pos), _) => Some(pos),
+            (.., true) => state.tile_beneath(world_affine(target, &ancestors).translation.into()),
             (.., false) => None,
-        });
-        let was_lost = *status == PathStatus::Failed(PathError::TargetLost);
-        let revision = match tile.map(|target| Goal::Within { target, min, max }) {
-            Some(goal) if goal == request.goal && !was_lost => continue,
-            Some(goal) => Revision::Aim(goal),
-            None => Revision::LoseTarget,
         };
-        revisions.push((entity, revision));
+        sighting.0 = state.filter(|state| state.grid().is_some()).map(|state| {
+            let target = tile(state).ok_or(PathError::TargetLost)?;
+            Ok(Goal::Within { target, min, max })
+        });
     }
 }

@@ -1,58 +1,83 @@
-//! Telling those who follow fields how they stand.
+//! Keeping units' statuses, and announcing arrivals.
 
 use bevy::prelude::*;
+use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{FollowField, NavField};
+use super::{Order, Stride, locate::Unit};
 use crate::{
-    plugin::{Arrived, GridState, PathFailed, PathRequest, PathStatus, follow::Stride},
+    grid::Grid,
+    plugin::{Arrived, GridState, NavField, PathFailed, PathStatus, grid_state::Availability},
     route::{FlowField, PathError},
 };
 
-type FieldFollower = (
-    Entity,
-    Ref<'static, FollowField>,
-    &'static mut PathStatus,
-    Option<&'static Stride>,
-);
-
-/// Keeps the status of those who follow fields, and announces arrivals and failures.
-pub(in crate::plugin) fn report_followers(
-    mut units: Query<FieldFollower, Without<PathRequest>>,
+pub(in crate::plugin) fn report_progress(
+    mut units: Query<(Unit, Option<&Stride>)>,
     fields: Query<(&NavField, &FlowField)>,
     grids: Query<&GridState>,
     mut commands: Commands,
 ) {
-    for (entity, follow, mut status, stride) in &mut units {
-        let FollowField { field, tile } = *follow;
-        let found = (fields.get(field).ok())
-            .and_then(|(nav, field)| Some((field, grids.get(nav.grid).ok()?.grid()?)));
-        let now = match found {
-            None => PathStatus::Failed(PathError::NoGrid),
-            Some((_, grid)) if grid.cost(tile).is_none() => {
-                PathStatus::Failed(PathError::StartOffMap(tile))
-            }
-            Some(_) if stride.is_some_and(|stride| !stride.is_at_rest()) => PathStatus::Walking,
-            Some((field, grid)) if field.next(grid, tile).is_some() => PathStatus::Walking,
-            Some((field, grid)) if field.ends_at(tile) && grid.is_open(tile) => PathStatus::Arrived,
-            Some((field, grid)) if field.is_current(grid) => {
-                PathStatus::Failed(match grid.is_open(tile) {
-                    true => PathError::Unreachable,
-                    false => PathError::StartBlocked,
-                })
-            }
-            // A failure stands until the field shows a way, so that edits do not repeat it.
-            Some(_) if matches!(*status, PathStatus::Failed(_)) => *status,
-            Some(_) => PathStatus::Waiting,
+    for (mut unit, stride) in &mut units {
+        unit.publish();
+        let (entity, agent) = (unit.entity, &*unit.agent);
+        let (Some(status), Some(journey), false) =
+            (&mut unit.status, &mut unit.journey, agent.is_paused)
+        else {
+            continue;
         };
-        // A quick unit can leave one source and reach another within a tick.
-        match (status.set_if_neq(now) || follow.is_changed()).then_some(now) {
-            Some(PathStatus::Arrived) => commands.trigger(Arrived {
-                entity,
-                tile,
-                is_partial: false,
-            }),
-            Some(PathStatus::Failed(error)) => commands.trigger(PathFailed { entity, error }),
+        let is_at_rest = stride.is_none_or(Stride::is_at_rest);
+        let now = match (&agent.order, &unit.active) {
+            (Order::Path(_), Some(active)) => active.status(journey, is_at_rest),
+            (&Order::Field(field), _) => {
+                let found = (fields.get(field).ok())
+                    .and_then(|(nav, field)| Some((field, grids.get(nav.grid).ok()?)));
+                match found.map(|(field, state)| (field, state.grid(), state.availability)) {
+                    Some((field, Some(grid), _)) => {
+                        status_on_field(field, grid, agent.tile, is_at_rest, **status)
+                    }
+                    Some((.., Availability::Pending)) => PathStatus::Waiting,
+                    _ => PathStatus::Failed(PathError::NoGrid),
+                }
+            }
+            _ => continue,
+        };
+        let is_news = status.set_if_neq(now);
+        match now {
+            PathStatus::Arrived if !journey.has_arrived() => {
+                let is_partial = unit.active.is_some_and(|active| active.path.is_partial());
+                journey.arrive(is_partial);
+                commands.trigger(Arrived {
+                    entity,
+                    tile: agent.tile,
+                    is_partial,
+                });
+            }
+            PathStatus::Failed(error) if is_news => commands.trigger(PathFailed { entity, error }),
             _ => {}
         }
+    }
+}
+
+fn status_on_field(
+    field: &FlowField,
+    grid: &Grid,
+    tile: TilePos,
+    is_at_rest: bool,
+    before: PathStatus,
+) -> PathStatus {
+    if grid.cost(tile).is_none() {
+        PathStatus::Failed(PathError::StartOffMap(tile))
+    } else if !is_at_rest || field.next(grid, tile).is_some() {
+        PathStatus::Walking
+    } else if field.ends_at(tile) && grid.is_open(tile) {
+        PathStatus::Arrived
+    } else if field.is_current(grid) && grid.is_open(tile) {
+        PathStatus::Failed(PathError::Unreachable)
+    } else if field.is_current(grid) {
+        PathStatus::Failed(PathError::StartBlocked)
+    } else if matches!(before, PathStatus::Failed(_)) {
+        // A failure stands until the field shows a way, so that edits do not repeat it.
+        before
+    } else {
+        PathStatus::Waiting
     }
 }

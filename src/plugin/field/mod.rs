@@ -1,6 +1,5 @@
 //! Flow fields kept current on the tick's budget, and the units that follow them.
 
-mod progress;
 mod upkeep;
 
 use bevy::{
@@ -9,9 +8,11 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{FollowPath, PathRequest, PathStatus};
+use super::{
+    FollowPath, Journey, PathRequest, PathStatus,
+    agent::{Agent, end_order, tidy_up},
+};
 use crate::route::{FlowField, Source};
-pub(super) use progress::report_followers;
 use upkeep::BuiltFor;
 pub(super) use upkeep::{begin_updates, finish_updates};
 
@@ -77,8 +78,8 @@ impl NavField {
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[require(FollowPath, PathStatus)]
-#[component(on_remove = remove_status)]
+#[require(FollowPath, PathStatus, Journey, Agent)]
+#[component(on_remove = stop_following)]
 pub struct FollowField {
     /// The entity with the [`NavField`].
     #[entities]
@@ -102,10 +103,9 @@ fn remove_field(mut world: DeferredWorld, context: HookContext) {
     });
 }
 
-fn remove_status(mut world: DeferredWorld, context: HookContext) {
-    (world.commands().entity(context.entity)).queue_silenced(|mut unit: EntityWorldMut| {
-        if !unit.contains::<FollowField>() && !unit.contains::<PathRequest>() {
-            unit.remove::<PathStatus>();
-        }
-    });
+fn stop_following(mut world: DeferredWorld, context: HookContext) {
+    if !world.entity(context.entity).contains::<PathRequest>() {
+        end_order(&mut world, context.entity);
+    }
+    tidy_up(world, context);
 }

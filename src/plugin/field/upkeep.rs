@@ -4,7 +4,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{Flow, NavField};
 use crate::{
-    plugin::{GridState, budget::Allowance},
+    plugin::{GridState, budget::Allowance, pause::Paused},
     route::{FlowField, Source},
 };
 
@@ -13,6 +13,7 @@ use crate::{
 pub(super) struct BuiltFor(Option<(Entity, Flow)>);
 
 type Field = (
+    Entity,
     Ref<'static, NavField>,
     &'static mut FlowField,
     &'static mut BuiltFor,
@@ -22,6 +23,7 @@ type Field = (
 pub(in crate::plugin) struct Fields<'w, 's> {
     fields: Query<'w, 's, Field>,
     grids: Query<'w, 's, &'static mut GridState>,
+    paused: Paused<'w, 's>,
     allowance: ResMut<'w, Allowance>,
     /// Counts the times that fields have had work to share, so that they take turns to go first.
     rounds: Local<'s, usize>,
@@ -29,7 +31,8 @@ pub(in crate::plugin) struct Fields<'w, 's> {
 
 /// Gives fields up to half of the budget before requests are served.
 pub(in crate::plugin) fn begin_updates(mut all: Fields) {
-    for (nav, mut field, mut built) in all.fields.iter_mut().filter(|field| field.0.is_changed()) {
+    for (_, nav, mut field, mut built) in all.fields.iter_mut().filter(|field| field.1.is_changed())
+    {
         // NaN equals nothing, so it would pass for a new setting every time.
         let flow = match nav.flow {
             Flow::Fleeing { daring } if daring.is_nan() => Flow::Fleeing { daring: 1.0 },
@@ -59,12 +62,18 @@ impl Fields<'_, '_> {
         let Self {
             fields,
             grids,
+            paused,
             allowance,
             rounds,
         } = self;
         let mut outdated: Vec<_> = (fields.iter_mut())
-            .filter(|(nav, field, _)| {
-                let grid = grids.get(nav.grid).ok().and_then(GridState::grid);
+            .filter(|(entity, nav, field, _)| {
+                let is_running = |state: &&GridState| !state.is_paused && !paused.contains(*entity);
+                let grid = grids
+                    .get(nav.grid)
+                    .ok()
+                    .filter(is_running)
+                    .and_then(GridState::grid);
                 grid.is_some_and(|grid| !field.is_current(grid))
             })
             .collect();
@@ -74,7 +83,7 @@ impl Fields<'_, '_> {
         }
         **rounds = rounds.wrapping_add(1);
         outdated.rotate_left(**rounds % count);
-        for (served, (nav, field, _)) in outdated.iter_mut().enumerate() {
+        for (served, (_, nav, field, _)) in outdated.iter_mut().enumerate() {
             if let Ok(mut state) = grids.get_mut(nav.grid)
                 && let Some(grid) = state.grid()
             {

@@ -3,7 +3,6 @@
 use bevy::{
     ecs::{
         change_detection::Tick,
-        entity_disabling::Disabled,
         system::{SystemChangeTick, SystemParam},
     },
     prelude::*,
@@ -20,8 +19,7 @@ type IsTile = (With<TilePos>, With<TilemapId>);
 /// The tiles on which `C` was added, written or removed.
 #[derive(SystemParam)]
 struct Watch<'w, 's, C: Component> {
-    /// Asking about `Disabled` includes disabled tiles: hiding a wall does not open it.
-    tiles: Query<'w, 's, (Entity, Ref<'static, C>, Has<Disabled>), IsTile>,
+    tiles: Query<'w, 's, (Entity, Ref<'static, C>), IsTile>,
     removals: Removals<'w, 's, C>,
     ticks: SystemChangeTick,
 }
@@ -33,7 +31,7 @@ impl<C: Component> Watch<'_, '_, C> {
         let now = self.ticks.this_run().get();
         let since = now.wrapping_sub(self.ticks.last_run().get());
         let is_new = |tick: &Tick| now.wrapping_sub(tick.get()) < since;
-        for (entities, column, _) in self
+        for (entities, column) in self
             .tiles
             .contiguous_iter()
             .expect("tile components are in tables")

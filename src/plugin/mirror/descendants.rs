@@ -30,7 +30,7 @@ impl Contents {
         self.of(map) > Content::Nothing
     }
 
-    fn of(&self, map: Entity) -> Content {
+    pub fn of(&self, map: Entity) -> Content {
         self.get(&map).copied().unwrap_or_default()
     }
 

@@ -1,7 +1,7 @@
 //! Which tilemaps feed which grids, and where.
 
 use bevy::{
-    ecs::{entity::Entities, entity_disabling::Disabled, query::Allow, system::SystemParam},
+    ecs::{entity::Entities, system::SystemParam},
     math::Affine3A,
     prelude::*,
 };
@@ -9,7 +9,8 @@ use bevy_ecs_tilemap::prelude::*;
 
 use crate::plugin::{
     NavGrid, NavLayer,
-    placement::{Placement, world_affine},
+    ancestry::{Ancestor, is_under_a_cycle, lineage, world_affine},
+    placement::Placement,
 };
 
 /// One tilemap's part in a grid.
@@ -35,16 +36,15 @@ type Geometry = (
     Option<&'static TilemapTileSize>,
     Option<&'static TilemapAnchor>,
 );
-type Node = (Option<&'static Transform>, Option<&'static ChildOf>);
 
 #[derive(SystemParam)]
 pub(in crate::plugin) struct Tilemaps<'w, 's> {
     entities: &'w Entities,
-    sized: Query<'w, 's, Entity, (With<TilemapSize>, Allow<Disabled>)>,
-    maps: Query<'w, 's, (Shape, Geometry), Allow<Disabled>>,
-    visibility: Query<'w, 's, &'static InheritedVisibility, Allow<Disabled>>,
-    nodes: Query<'w, 's, Node, Allow<Disabled>>,
-    grids: Query<'w, 's, (), (With<NavGrid>, Allow<Disabled>)>,
+    sized: Query<'w, 's, Entity, With<TilemapSize>>,
+    maps: Query<'w, 's, (Shape, Geometry)>,
+    visibility: Query<'w, 's, &'static InheritedVisibility>,
+    nodes: Query<'w, 's, Ancestor>,
+    grids: Query<'w, 's, (), With<NavGrid>>,
 }
 
 impl Tilemaps<'_, '_> {
@@ -81,14 +81,28 @@ impl Tilemaps<'_, '_> {
     }
 
     /// The nearest grid at or above `map` in the hierarchy, and how far in front of it `map` is drawn.
-    fn grid_above(&self, mut entity: Entity) -> Option<(Entity, f32)> {
+    fn grid_above(&self, map: Entity) -> Option<(Entity, f32)> {
         let mut height = 0.0;
-        while !self.grids.contains(entity) {
-            let (transform, parent) = self.nodes.get(entity).ok()?;
-            height += transform.map_or(0.0, |transform| transform.translation.z);
-            entity = parent?.parent();
+        for (entity, transform) in lineage(map, &self.nodes) {
+            if self.grids.contains(entity) {
+                return Some((entity, if f32::is_nan(height) { 0.0 } else { height }));
+            }
+            height += transform.translation.z;
         }
-        Some((entity, if height.is_nan() { 0.0 } else { height }))
+        None
+    }
+
+    /// Whether `map` has a `NavLayer`, sound or not, or a grid at or above it.
+    pub(super) fn names_a_grid(&self, map: Entity) -> bool {
+        let has_layer = self
+            .maps
+            .get(map)
+            .is_ok_and(|((.., layer), _)| layer.is_some());
+        has_layer || self.grid_above(map).is_some()
+    }
+
+    pub(super) fn is_under_a_cycle(&self, map: Entity) -> bool {
+        is_under_a_cycle(map, &self.nodes)
     }
 
     /// Where `map` lies. `size` and `map_type` are its grid's, for a tilemap with none of its own.
@@ -108,7 +122,7 @@ impl Tilemaps<'_, '_> {
         let origin = anchor.map_or(Vec2::ZERO, |anchor| {
             anchor.as_offset(&size.max(UVec2::ONE).into(), &pitch, &art, &map_type)
         });
-        let to_world = world_affine(map, |entity| self.nodes.get(entity).ok());
+        let to_world = world_affine(map, &self.nodes);
         let to_world = to_world * Affine3A::from_translation(origin.extend(0.0));
         let is_visible = self.visibility.get(map).ok().is_none_or(|it| it.get());
         Placement::new(

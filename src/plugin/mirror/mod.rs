@@ -16,8 +16,7 @@ mod writing;
 use bevy::{
     ecs::{
         entity::{EntityHashMap, EntityHashSet},
-        entity_disabling::Disabled,
-        query::{Allow, QueryData},
+        query::QueryData,
     },
     prelude::*,
 };
@@ -32,7 +31,7 @@ pub(super) use profiles::mirror_profiles;
 use reports::Reports;
 use stacks::{Stacked, Stacks};
 
-use super::{GridState, NavGrid};
+use super::{GridState, NavGrid, pause::Paused, rejections::Grace};
 use crate::{
     grid::{GridError, Terrain, TileCost},
     route::SearchSettings,
@@ -46,7 +45,9 @@ pub(super) struct Mirror {
     feeds: EntityHashMap<Feed>,
     stacks: Stacks,
     passages: KnownPassages,
-    /// For each grid edited on this tick, the cells whose cost or kind may have changed.
+    /// For each grid, the cells whose cost or kind may differ from what it holds.
+    unwritten: EntityHashMap<Vec<TilePos>>,
+    /// For each grid edited on this tick, the cells whose cost or kind changed.
     changed: EntityHashMap<Vec<TilePos>>,
 }
 
@@ -66,13 +67,15 @@ type GridData = (
     &'static mut GridState,
 );
 
+#[expect(clippy::too_many_arguments, reason = "a system's parameters")]
 pub(super) fn mirror_tiles(
     mut mirror: ResMut<Mirror>,
     mut changed_tiles: ChangedTiles,
     mut changed_passages: ChangedPassages,
-    tiles: Query<Tile, Allow<Disabled>>,
+    tiles: Query<Tile>,
     tilemaps: Tilemaps,
-    mut grids: Query<GridData, Allow<Disabled>>,
+    mut grids: Query<GridData>,
+    paused: Paused,
     mut reports: Reports,
 ) {
     let mirror = &mut *mirror;
@@ -80,14 +83,14 @@ pub(super) fn mirror_tiles(
     mirror.changed.clear();
     for &entity in &changed {
         if let Some(old) = mirror.stacks.remove(entity) {
-            mirror.changed.entry(old.grid).or_default().push(old.pos);
+            mirror.unwritten.entry(old.grid).or_default().push(old.pos);
         }
     }
     let changed: Vec<_> = changed
         .iter()
         .filter_map(|&tile| tiles.get(tile).ok())
         .collect();
-    let were_empty = mirror.note_contents(&changed, &tilemaps);
+    let were_empty = mirror.note_contents(&changed, &tilemaps, &mut reports);
     let navs = grids.iter().map(|(entity, nav, ..)| (entity, nav));
     let layouts = Layout::of_each(navs, &mirror.contents, &tilemaps);
     let mut moved = mirror.lay_out(layouts, &mut reports);
@@ -105,30 +108,65 @@ pub(super) fn mirror_tiles(
 
     mirror.passages.note(&mut changed_passages);
     for (entity, nav, search, mut state) in &mut grids {
-        mirror.write(entity, &mut state, &mut reports);
+        state.is_paused = paused.contains(entity);
+        if state.is_paused {
+            mirror.put_off(entity);
+        } else {
+            mirror.write(entity, &mut state, &mut reports);
+        }
         state.place(mirror.layouts[&entity].placements(&mirror.contents, &tilemaps));
         state.configure(search, nav.landmarks, nav.cache);
     }
-    mirror.passages.tidy();
+    mirror.unwritten.retain(|&grid, _| grids.contains(grid));
+    mirror.passages.tidy(|grid| grids.contains(grid));
 }
 
 impl Mirror {
+    pub fn is_in_a_grid(&self, map: Entity) -> bool {
+        self.feeds.contains_key(&map)
+    }
+
+    /// The passages whose grid has no `NavGrid`, each with the entity that it names.
+    pub fn unused_passages(&self) -> impl Iterator<Item = (Entity, Entity)> {
+        (self.passages.by_grid())
+            .filter(|(grid, _)| !self.layouts.contains_key(grid))
+            .flat_map(|(grid, passages)| passages.map(move |passage| (passage, grid)))
+    }
+
     /// Takes note of the tilemaps that there are, and returns those whose first tiles are `changed`.
-    fn note_contents(&mut self, changed: &[TileItem], tilemaps: &Tilemaps) -> EntityHashSet {
+    fn note_contents(
+        &mut self,
+        changed: &[TileItem],
+        tilemaps: &Tilemaps,
+        reports: &mut Reports,
+    ) -> EntityHashSet {
         let mut were_empty = EntityHashSet::new();
         for run in changed.chunk_by(|a, b| a.map == b.map) {
             let map = run[0].map.0;
             were_empty.extend((!self.contents.has_had_tiles(map)).then_some(map));
             let has_costs = |tile: &TileItem| tile.cost.is_some() || tile.terrain.is_some();
-            match run.iter().any(has_costs) {
-                true => self.contents.note(map, Content::Costs),
-                false => self.contents.note(map, Content::Tiles),
+            let costed = run.iter().find(|tile| has_costs(tile));
+            self.contents
+                .note(map, costed.map_or(Content::Tiles, |_| Content::Costs));
+            if let Some(tile) = costed.filter(|_| !tilemaps.may_exist(map)) {
+                let (component, needs) = ("TileCost", "a TilemapId whose entity exists");
+                reports.reject(tile.entity, GridError::Misplaced { component, needs });
             }
         }
         for map in tilemaps.with_a_size() {
             self.contents.note(map, Content::Nothing);
         }
         self.contents.retain(|&map, _| tilemaps.may_exist(map));
+        for (&map, &content) in self.contents.iter() {
+            if tilemaps.is_under_a_cycle(map) {
+                (reports.rejections).note(map, GridError::ParentCycle, Grace::None);
+            } else if content == Content::Costs && !tilemaps.names_a_grid(map) {
+                let component = "tiles' TileCost";
+                let needs = "a NavGrid on or above the tilemap, or a NavLayer on it";
+                let error = GridError::Misplaced { component, needs };
+                reports.rejections.note(map, error, Grace::Spawning);
+            }
+        }
         were_empty
     }
 
@@ -144,7 +182,7 @@ impl Mirror {
             }
             let bare = |layout: &Layout| (layout.no_tile, layout.no_cost);
             if old.is_none_or(|old| bare(&old) != bare(layout)) {
-                (self.changed).insert(grid, self.stacks.positions(grid).collect());
+                (self.unwritten).insert(grid, self.stacks.positions(grid).collect());
             }
         }
         for (gone, _) in core::mem::replace(&mut self.layouts, layouts) {
@@ -159,7 +197,7 @@ impl Mirror {
         let old_feeds = core::mem::replace(&mut self.feeds, feeds.collect());
         for (&map, feed) in &old_feeds {
             if self.feeds.get(&map) != Some(feed) {
-                let cells = self.changed.entry(feed.grid).or_default();
+                let cells = self.unwritten.entry(feed.grid).or_default();
                 self.stacks.remove_map(map, feed, cells);
             }
         }
@@ -186,7 +224,7 @@ impl Mirror {
         if tile.cost.is_some_and(|cost| cost.is_zero()) {
             reports.reject(tile.entity, GridError::ZeroCost(*tile.pos));
         }
-        self.changed.entry(feed.grid).or_default().push(pos);
+        self.unwritten.entry(feed.grid).or_default().push(pos);
         self.stacks.add(Stacked {
             tile: tile.entity,
             map: tile.map.0.index(),

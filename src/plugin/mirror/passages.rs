@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::{
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::Allow, system::SystemParam},
+    ecs::{entity::EntityHashMap, system::SystemParam},
     prelude::*,
 };
 use bevy_ecs_tilemap::tiles::TilePos;
@@ -14,11 +14,9 @@ use crate::{
     plugin::{NavPassage, Passage, removals::Removals},
 };
 
-type IsChanged = (Changed<NavPassage>, Allow<Disabled>);
-
 #[derive(SystemParam)]
 pub(in crate::plugin) struct ChangedPassages<'w, 's> {
-    written: Query<'w, 's, (Entity, &'static NavPassage), IsChanged>,
+    written: Query<'w, 's, (Entity, &'static NavPassage), Changed<NavPassage>>,
     removals: Removals<'w, 's, NavPassage>,
 }
 
@@ -109,9 +107,16 @@ impl KnownPassages {
         }
     }
 
-    /// Forgets the grids that no passage names. Call it once they have had their edits.
-    pub fn tidy(&mut self) {
-        self.grids.retain(|_, on_grid| !on_grid.passages.is_empty());
+    /// Forgets the grids that no passage names, once they have had their edits or are gone.
+    pub fn tidy(&mut self, is_grid: impl Fn(Entity) -> bool) {
+        self.grids.retain(|&grid, on_grid| {
+            !on_grid.passages.is_empty() || (!on_grid.unsure.is_empty() && is_grid(grid))
+        });
+    }
+
+    /// Each entity that passages name as their grid, with those passages.
+    pub fn by_grid(&self) -> impl Iterator<Item = (Entity, impl Iterator<Item = Entity>)> {
+        (self.grids.iter()).map(|(&grid, on_grid)| (grid, on_grid.passages.keys().copied()))
     }
 
     /// The edits that give `grid`, which `owner` has just made, all its passages.

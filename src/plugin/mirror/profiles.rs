@@ -1,14 +1,11 @@
 //! Keeping each profile's grid in step with the grid that it is derived from.
 
-use bevy::{
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled, query::Allow},
-    prelude::*,
-};
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 use super::Mirror;
 use crate::{
     grid::Profile,
-    plugin::{GridState, NavGrid, NavProfile},
+    plugin::{GridState, NavGrid, NavProfile, grid_state::Availability, pause::Paused},
     route::SearchSettings,
 };
 
@@ -21,17 +18,20 @@ type Derived = (
 
 pub(in crate::plugin) fn mirror_profiles(
     mirror: Res<Mirror>,
-    bases: Query<(&NavGrid, &GridState), Allow<Disabled>>,
-    mut profiles: Query<Derived, (Without<NavGrid>, Allow<Disabled>)>,
+    bases: Query<(&NavGrid, &GridState)>,
+    paused: Paused,
+    mut profiles: Query<Derived, Without<NavGrid>>,
     // The profile that each grid was last derived with.
     mut used: Local<EntityHashMap<Profile>>,
 ) {
     used.retain(|&entity, _| profiles.contains(entity));
     for (entity, nav, search, mut state) in &mut profiles {
         let base = bases.get(nav.grid).ok();
+        state.is_paused = paused.contains(entity) || base.is_some_and(|base| base.1.is_paused);
         let Some(((config, base_state), base)) = base.zip(base.and_then(|base| base.1.grid()))
         else {
             state.install(None);
+            state.availability = base.map_or(Availability::Missing, |base| base.1.availability);
             continue;
         };
         let terrain = |pos| base_state.terrain(pos);

@@ -4,13 +4,13 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 
 use crate::{
     grid::{GridError, GridVersion, TileChange},
-    plugin::{NavRejected, TileChanged},
+    plugin::{TileChanged, rejections::Rejections},
 };
 
 #[derive(SystemParam)]
 pub(in crate::plugin) struct Reports<'w> {
     changes: MessageWriter<'w, TileChanged>,
-    rejections: MessageWriter<'w, NavRejected>,
+    pub(super) rejections: ResMut<'w, Rejections>,
 }
 
 impl Reports<'_> {
@@ -31,7 +31,6 @@ impl Reports<'_> {
     }
 
     pub(super) fn reject(&mut self, entity: Entity, error: GridError) {
-        warn!("pathfinding ignores {entity}: {error}");
-        self.rejections.write(NavRejected { entity, error });
+        self.rejections.reject(entity, error);
     }
 }

@@ -2,6 +2,7 @@
 
 use bevy::{
     ecs::entity::{EntityHashMap, EntityIndex},
+    math::FloatOrd,
     prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
@@ -125,6 +126,7 @@ impl Stacks {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Stack<'a> {
     tiles: &'a [Option<(Stacked, u32)>],
     next: u32,
@@ -141,21 +143,21 @@ impl<'a> Iterator for Stack<'a> {
 }
 
 impl Stack<'_> {
-    /// The cell's cost and kind: those of its highest tile that has either, and of equally high
-    /// ones the dearest. The order in which the tiles came makes no difference.
+    /// The cell's cost and kind. The cost is that of its highest tile with one, and of equally high
+    /// ones the costliest. The kind is that of its highest tile with one, unless that lies beneath
+    /// the cost, as water lies beneath a bridge. The order in which tiles came makes no difference.
     pub fn resolve(self, no_tile: TileCost, no_cost: TileCost) -> (TileCost, Terrain) {
         let bare = if self.next == NONE { no_tile } else { no_cost };
-        self.filter(|tile| tile.cost.is_some() || tile.terrain.is_some())
-            .map(|tile| {
-                (
-                    tile.level,
-                    (
-                        tile.cost.unwrap_or(no_cost),
-                        tile.terrain.unwrap_or_default(),
-                    ),
-                )
-            })
-            .max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
-            .map_or((bare, Terrain::default()), |(_, top)| top)
+        let level = |tile: &Stacked| FloatOrd(tile.level);
+        let costs = (self.clone()).filter_map(|tile| Some((level(tile), tile.cost?)));
+        let top = costs.max();
+        let kinds = self.filter_map(|tile| Some((level(tile), tile.cost, tile.terrain?)));
+        let kind = kinds
+            .max()
+            .filter(|kind| top.is_none_or(|top| kind.0 >= top.0));
+        (
+            top.map_or(bare, |top| top.1),
+            kind.map_or_else(Terrain::default, |kind| kind.2),
+        )
     }
 }

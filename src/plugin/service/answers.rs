@@ -1,7 +1,7 @@
 //! Reading a unit's question, and handing it an answer.
 
 use bevy::{
-    ecs::{change_detection::Tick, entity_disabling::Disabled, query::Allow, system::SystemParam},
+    ecs::{query::QueryData, system::SystemParam},
     math::URect,
     prelude::*,
 };
@@ -15,26 +15,33 @@ use super::{
 use crate::{
     grid::{Cost, Grid, GridVersion, STEP},
     plugin::{
-        ActivePath, FollowPath, GridState, Occupancy, PathFailed, PathFound, PathRequest,
-        PathStatus,
+        ActivePath, FollowPath, GridState, Journey, Occupancy, PathFailed, PathFound, PathRequest,
+        PathStatus, Pursue,
+        agent::{Agent, Order, SearchKind},
     },
     route::{
-        Goal, InWall, Path, PathError, PathQuery, PathResult, Verdict, is_intact, judge,
-        still_fails,
+        Goal, InWall, Path, PathError, PathQuery, PathResult, Smoothing, Verdict, is_intact, judge,
+        repriced, still_fails,
     },
+    search::Guarantee,
 };
 
-type UnitData = (
-    &'static mut PathRequest,
-    &'static mut PathStatus,
-    Option<&'static mut ActivePath>,
-    Has<FollowPath>,
-);
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct UnitData {
+    request: &'static PathRequest,
+    agent: &'static mut Agent,
+    journey: &'static Journey,
+    pub status: &'static PathStatus,
+    pub active: Option<&'static mut ActivePath>,
+    follows: Has<FollowPath>,
+    pursues: Has<Pursue>,
+}
 
 /// The components of the units with requests.
 #[derive(SystemParam)]
 pub(in crate::plugin) struct Units<'w, 's> {
-    pub(super) units: Query<'w, 's, UnitData, Allow<Disabled>>,
+    pub(super) units: Query<'w, 's, UnitData>,
     occupancy: Res<'w, Occupancy>,
     commands: Commands<'w, 's>,
 }
@@ -49,23 +56,48 @@ pub(super) struct Clerk<'a, 'w, 's> {
 impl Clerk<'_, '_, '_> {
     /// What a unit asks, from where it now is.
     pub fn query(&self, slot: Slot) -> Option<PathQuery> {
-        let (request, _, active, follows) =
-            self.units.units.get(self.roster.get(slot)?.entity).ok()?;
-        let mut query = self.state.settled(request);
-        if let Some(active) = active {
+        let unit = self.units.units.get(self.roster.get(slot)?.entity).ok()?;
+        let mut query = self.state.settled(unit.request);
+        if let Some(active) = unit.active {
             query.from = active.tile();
         }
-        if active.is_some() || follows {
+        if unit.follows || unit.journey.has_begun() {
             query.in_wall = InWall::StepOut;
         }
-        query.rules = (self.units.occupancy).added_to(query.rules, self.roster.get(slot)?.entity);
+        query.max_cost = query.max_cost.map(|limit| limit - unit.journey.spent());
         Some(query)
+    }
+
+    /// What is searched for it. A detour's prices are not real, so they are held to no limit.
+    pub fn search_query(&self, slot: Slot) -> Option<PathQuery> {
+        let (mut query, unit) = (self.query(slot)?, self.roster.get(slot)?);
+        if unit.search == SearchKind::Detour {
+            query.rules = self.units.occupancy.added_to(query.rules, unit.entity);
+            (query.max_cost, query.smoothing) = (None, Smoothing::Off);
+        }
+        Some(query)
+    }
+
+    /// Ends the wait of a paused unit, which may be told nothing. It is searched for once it goes on.
+    pub fn put_off_if_paused(&mut self, slot: Slot) -> bool {
+        let entity = self.roster.get(slot).map(|unit| unit.entity);
+        let unit = entity.and_then(|entity| self.units.units.get_mut(entity).ok());
+        let Some(mut unit) = unit.filter(|unit| unit.agent.is_paused) else {
+            return false;
+        };
+        unit.agent.wanted_search = Some(SearchKind::Cheapest);
+        self.roster.end_wait(slot);
+        true
     }
 
     /// Lists a unit again, after the grid has been made anew or has got its first link.
     pub fn relist(&mut self, slot: Slot) -> Option<()> {
-        let (request, status, active, _) =
-            self.units.units.get(self.roster.get(slot)?.entity).ok()?;
+        let UnitDataReadOnlyItem {
+            request,
+            status,
+            active,
+            ..
+        } = self.units.units.get(self.roster.get(slot)?.entity).ok()?;
         match (active, status) {
             (Some(active), _) => {
                 let watched = watched(self.state.grid.as_ref()?, &request.goal, active);
@@ -80,13 +112,6 @@ impl Clerk<'_, '_, '_> {
         Some(())
     }
 
-    /// Fails a unit whose grid has lost its tilemaps. It is judged again if they come back.
-    pub fn lose_grid(&mut self, slot: Slot) -> Option<()> {
-        let (query, version) = (self.query(slot)?, self.state.grid.as_ref()?.version());
-        self.roster.end_wait(slot);
-        self.give_failure(slot, &query, PathError::NoGrid, version)
-    }
-
     /// Ends the wait of `ticket` with `result`, the answer on `version`. That may be some ticks old,
     /// and `None` if the unit has left the ground that the search covered.
     pub fn answer(
@@ -95,15 +120,45 @@ impl Clerk<'_, '_, '_> {
         result: Option<&PathResult>,
         version: GridVersion,
     ) -> Option<()> {
-        let since = self.roster.holder(ticket)?.since;
-        self.roster.end_wait(ticket.slot);
+        let (since, slot) = (self.roster.holder(ticket)?.since, ticket.slot);
+        if self.put_off_if_paused(slot) {
+            return None;
+        }
+        self.roster.end_wait(slot);
+        self.roster.given_up.remove(&slot);
         self.state.stats.answered += 1;
         self.state.stats.ticks_waited += self.roster.tick - since;
-        let query = self.query(ticket.slot)?;
+        let (query, unit) = (self.query(slot)?, self.roster.get_mut(slot)?);
+        let kind = core::mem::replace(&mut unit.search, SearchKind::Cheapest);
+        let (unit, grid) = (self.units.units.get(unit.entity).ok()?, self.state.grid()?);
+        // A unit that has arrived stays, whatever has happened to the map while it was saved.
+        if unit.journey.is_complete() && unit.active.is_none() && !unit.pursues {
+            let path = Path::standing(grid, &query);
+            return self.give_path(slot, &query, &path, path.version(), kind);
+        }
         match result {
-            Some(Ok(path)) => self.give_path(ticket.slot, &query, path, version),
-            Some(&Err(error)) => self.give_failure(ticket.slot, &query, error, version),
-            None => self.ask_again(ticket.slot),
+            _ if kind == SearchKind::Detour => self.give_detour(slot, &query, result),
+            Some(Ok(path)) => self.give_path(slot, &query, path, version, kind),
+            Some(&Err(error)) => self.give_failure(slot, &query, error, version),
+            None => self.ask_again(slot),
+        }
+    }
+
+    /// Gives a unit a way round the others if it has one that answers `query`, and else the cheapest.
+    fn give_detour(
+        &mut self,
+        slot: Slot,
+        query: &PathQuery,
+        result: Option<&PathResult>,
+    ) -> Option<()> {
+        let found = result.and_then(|result| result.as_ref().ok());
+        match found.and_then(|path| repriced(self.state.grid()?, query, path)) {
+            Some(path) => self.give_path(slot, query, &path, path.version(), SearchKind::Detour),
+            None => {
+                let lane = Lane::of(self.roster.get(slot)?.priority);
+                self.roster.defer(slot, lane);
+                Some(())
+            }
         }
     }
 
@@ -112,11 +167,12 @@ impl Clerk<'_, '_, '_> {
         let unit = self.roster.get_mut(slot)?;
         unit.has_missed = true;
         let lane = Lane::urgent(unit.priority);
-        if let (_, _, Some(mut active), _) = self.units.units.get_mut(unit.entity).ok()? {
+        if let Some(mut active) = self.units.units.get_mut(unit.entity).ok()?.active {
             if has_ended(&active) {
                 return Some(());
             }
-            active.barred_from = active.index + 1;
+            let next = active.index + 1;
+            active.bar_from(next);
         }
         self.roster.enqueue(slot, lane);
         Some(())
@@ -128,6 +184,7 @@ impl Clerk<'_, '_, '_> {
         query: &PathQuery,
         path: &Path,
         version: GridVersion,
+        kind: SearchKind,
     ) -> Option<()> {
         let grid = self.state.grid.as_ref()?;
         let Some(index) = path.tiles().iter().position(|&tile| tile == query.from) else {
@@ -141,14 +198,19 @@ impl Clerk<'_, '_, '_> {
         }
         let mut new = ActivePath::new(path.clone(), index);
         let (entity, priority) = (unit.entity, unit.priority);
-        let (mut request, mut status, old, _) = self.units.units.get_mut(entity).ok()?;
+        let old = self.units.units.get_mut(entity).ok()?.active;
         if old.as_ref().is_some_and(|old| has_ended(old)) {
             return Some(());
         }
         let kept = old.filter(|old| {
-            old.remaining_cost() <= new.remaining_cost()
-                && (old.path.end(), old.path.guarantee()) == (path.end(), path.guarantee())
-                && is_intact(grid, query, &old.path, old.index)
+            let is_as_good = match kind {
+                SearchKind::Cheapest => {
+                    old.remaining_cost() <= new.remaining_cost()
+                        && (old.path.end(), old.path.guarantee()) == (path.end(), path.guarantee())
+                }
+                SearchKind::Detour => old.remaining() == new.remaining(),
+            };
+            is_as_good && is_intact(grid, query, &old.path, old.index)
         });
         unit.has_missed = false;
         unit.judged = if verdict == Verdict::Sound {
@@ -161,7 +223,7 @@ impl Clerk<'_, '_, '_> {
             Verdict::Sound => {}
             Verdict::Doubtful => self.roster.defer(slot, Lane::Shortcut),
             Verdict::Blocked(index) => {
-                new.barred_from = index;
+                new.bar_from(index);
                 self.roster.defer(slot, Lane::urgent(priority));
             }
         }
@@ -170,17 +232,11 @@ impl Clerk<'_, '_, '_> {
             if verdict == Verdict::Sound {
                 kept.path.restamp(grid.version());
             }
-            resume(&mut kept, &mut status);
+            kept.resume();
         } else {
-            request.bypass_change_detection().from = query.from;
             self.roster
                 .list(slot, new.remaining(), watched(grid, &query.goal, &new));
-            announce(
-                &mut self.units.commands,
-                entity,
-                request.last_changed(),
-                Ok(new),
-            );
+            announce(&mut self.units.commands, entity, Ok(new));
         }
         Some(())
     }
@@ -203,29 +259,30 @@ impl Clerk<'_, '_, '_> {
         unit.has_missed &= error == PathError::Unreachable && is_current;
         unit.judged = grid.version();
         let (entity, priority) = (unit.entity, unit.priority);
-        let (mut request, mut status, old, _) = self.units.units.get_mut(entity).ok()?;
-        if let Some(mut old) = old {
-            let gave_up = matches!(error, PathError::NodeLimit | PathError::DepthLimit);
+        let UnitDataItem { status, active, .. } = self.units.units.get_mut(entity).ok()?;
+        let gave_up = matches!(error, PathError::NodeLimit | PathError::DepthLimit);
+        // A search that is not exact can miss a path that is within the cost limit.
+        let is_exact = query
+            .settings
+            .as_ref()
+            .is_none_or(|it| it.guarantee(grid.topology()) == Guarantee::Cheapest);
+        if gave_up || (error == PathError::CostLimit && !is_exact) {
+            self.roster.given_up.insert(slot);
+        }
+        if let Some(mut old) = active {
             let still_serves = !old.is_outdated && is_intact(grid, query, &old.path, old.index);
             if has_ended(&old) || (gave_up && still_serves) {
                 old.is_unproved = true;
-                resume(&mut old, &mut status);
+                old.resume();
                 return Some(());
             }
-            old.report(&mut request);
-            request.bypass_change_detection().in_wall = query.in_wall;
         }
         self.roster.list_failure(slot, grid, query);
         if !is_current {
             self.roster.defer(slot, Lane::of(priority));
         }
         if *status != PathStatus::Failed(error) {
-            announce(
-                &mut self.units.commands,
-                entity,
-                request.last_changed(),
-                Err(error),
-            );
+            announce(&mut self.units.commands, entity, Err(error));
         }
         Some(())
     }
@@ -234,15 +291,6 @@ impl Clerk<'_, '_, '_> {
 /// Whether the unit has nowhere left to go, whatever the grid does.
 pub(super) fn has_ended(active: &ActivePath) -> bool {
     active.is_finished() && !active.path.is_partial() && !active.is_outdated
-}
-
-/// Lets a unit go on along the path that it has.
-fn resume(active: &mut ActivePath, status: &mut Mut<PathStatus>) {
-    active.barred_from = active.path.tiles().len();
-    active.is_outdated = false;
-    if **status == PathStatus::Waiting {
-        **status = PathStatus::Walking;
-    }
 }
 
 /// The tiles that a cheaper path could pass, were they all to cost 1. If it takes links, they
@@ -271,40 +319,36 @@ fn watched(grid: &Grid, goal: &Goal, active: &ActivePath) -> URect {
 }
 
 /// Gives a unit its answer and tells its observers, unless an earlier observer has meanwhile
-/// changed its request, which was last changed at `asked`.
+/// changed its request.
 pub(super) fn announce(
     commands: &mut Commands,
     entity: Entity,
-    asked: Tick,
     answer: Result<ActivePath, PathError>,
 ) {
-    commands.queue(move |world: &mut World| {
-        let Ok(mut unit) = world.get_entity_mut(entity) else {
-            return;
-        };
-        if unit
-            .get_change_ticks::<PathRequest>()
-            .is_none_or(|ticks| ticks.changed != asked)
-        {
-            return;
+    commands.queue(move |world: &mut World| _ = deliver(world, entity, answer));
+}
+
+fn deliver(world: &mut World, entity: Entity, answer: Result<ActivePath, PathError>) -> Option<()> {
+    let mut unit = world.get_entity_mut(entity).ok()?;
+    if !unit.get::<Agent>()?.is_carrying_out(unit.get()?) {
+        unit.get_mut::<Agent>()?.order = Order::None;
+        return None;
+    }
+    match answer {
+        Ok(active) => {
+            let mut journey = unit.get_mut::<Journey>()?;
+            journey.begin();
+            let (status, path) = (active.status(&journey, false), active.path.clone());
+            unit.get_mut::<PathStatus>()?.set_if_neq(status);
+            unit.insert(active);
+            world.trigger(PathFound { entity, path });
         }
-        if let Some(mut status) = unit.get_mut::<PathStatus>() {
-            *status = match &answer {
-                Ok(active) if active.barred_from <= active.path.steps() => PathStatus::Waiting,
-                Ok(_) => PathStatus::Walking,
-                Err(error) => PathStatus::Failed(*error),
-            };
+        Err(error) => {
+            unit.get_mut::<PathStatus>()?
+                .set_if_neq(PathStatus::Failed(error));
+            unit.remove::<ActivePath>();
+            world.trigger(PathFailed { entity, error });
         }
-        match answer {
-            Ok(active) => {
-                let path = active.path.clone();
-                unit.insert(active);
-                world.trigger(PathFound { entity, path });
-            }
-            Err(error) => {
-                unit.remove::<ActivePath>();
-                world.trigger(PathFailed { entity, error });
-            }
-        }
-    });
+    }
+    Some(())
 }

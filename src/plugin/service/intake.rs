@@ -1,132 +1,146 @@
 //! Enrolling requests with their grids as they come, change and go.
 
-use bevy::{
-    ecs::{
-        entity::{EntityHashMap, EntityHashSet},
-        entity_disabling::Disabled,
-        query::Allow,
-    },
-    prelude::*,
-};
+use bevy::{ecs::query::QueryData, prelude::*};
 
-use super::{Desk, Revision, Revisions, Slot, answers::announce};
+use super::{Desk, Slot, answers::announce, queue::Lane, roster::Wait};
 use crate::{
-    plugin::{ActivePath, PathRequest, PathStatus, removals::Removals},
-    route::PathError,
+    grid::{GridError, Identity},
+    plugin::{
+        ActivePath, GridState, Journey, PathRequest, PathStatus, Pursue,
+        agent::{Agent, Order, Sighting},
+        grid_state::Availability,
+        rejections::Rejections,
+    },
+    route::{Goal, PathError},
 };
 
-/// The grid that each unit is enrolled with, and its slot there.
-type Enrolment = EntityHashMap<(Entity, Slot)>;
+/// A unit's place in the roster of one grid.
+#[derive(Clone, Copy)]
+pub(in crate::plugin) struct Enrolment {
+    pub grid: Entity,
+    /// A grid that is removed and added again has another desk.
+    desk: Identity,
+    slot: Slot,
+}
 
-type Requester = (
-    Entity,
-    &'static mut PathRequest,
-    &'static mut PathStatus,
-    Option<&'static mut ActivePath>,
-);
+impl Desk {
+    pub(in crate::plugin) fn dismiss(&mut self, enrolment: Enrolment) {
+        if enrolment.desk == self.identity {
+            self.roster.dismiss(enrolment.slot);
+        }
+    }
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(in crate::plugin) struct Requester {
+    entity: Entity,
+    request: &'static mut PathRequest,
+    agent: &'static mut Agent,
+    status: &'static mut PathStatus,
+    journey: &'static mut Journey,
+    active: Option<&'static mut ActivePath>,
+    pursuit: Option<(&'static Pursue, &'static Sighting)>,
+}
 
 pub(in crate::plugin) fn take_requests(
-    mut requests: Query<Requester, Allow<Disabled>>,
-    mut removals: Removals<PathRequest>,
-    mut desks: Query<(Entity, &mut Desk)>,
-    mut revisions: ResMut<Revisions>,
-    mut enrolment: Local<Enrolment>,
-    mut known_grids: Local<EntityHashSet>,
+    mut units: Query<Requester>,
+    mut grids: Query<(&GridState, &mut Desk)>,
+    mut rejections: ResMut<Rejections>,
     mut commands: Commands,
 ) {
-    // The requests that name a grid which has just come or gone are taken as new.
-    let mut upset: EntityHashSet = known_grids
-        .extract_if(|&grid| !desks.contains(grid))
-        .collect();
-    for (grid, mut desk) in &mut desks {
-        let is_unknown = known_grids.insert(grid);
-        if is_unknown || desk.is_added() {
-            upset.insert(grid);
+    for mut unit in &mut units {
+        let found = grids.get(unit.request.grid).ok();
+        let desk = (found.filter(|(state, _)| state.availability != Availability::Missing))
+            .map(|(_, desk)| desk.identity);
+        let sighting = unit.pursuit.and_then(|(_, sighting)| sighting.0.as_ref());
+        let refusal = match (desk, sighting) {
+            (None, _) => Some(PathError::NoGrid),
+            (_, Some(&Err(error))) => Some(error),
+            _ => None,
+        };
+        let is_misplaced = |it: &mut Enrolment| refusal.is_some() || Some(it.desk) != desk;
+        if let Some(old) = unit.agent.enrolment.take_if(is_misplaced)
+            && let Ok((_, mut desk)) = grids.get_mut(old.grid)
+        {
+            desk.dismiss(old);
         }
-        // A grid that was disabled still lists the units that it had.
-        if is_unknown && !desk.is_added() {
-            *desk = Desk::default();
+        let is_new = unit.has_new_request();
+        if is_new || (refusal.is_none() && unit.agent.enrolment.is_none()) {
+            unit.start_again(&mut commands);
+        }
+        if is_new && (unit.request.settings.iter()).any(|it| it.heuristic.is_lost()) {
+            rejections.reject(unit.entity, GridError::HeuristicLost);
+        }
+        if let Some(error) = refusal {
+            if *unit.status != PathStatus::Failed(error) && !unit.agent.is_paused {
+                announce(&mut commands, unit.entity, Err(error));
+            }
+        } else if let Ok((_, mut desk)) = grids.get_mut(unit.request.grid) {
+            let slot = unit.enrol(&mut desk, is_new);
+            unit.revise(&mut desk, slot, sighting.and_then(|it| it.as_ref().ok()));
         }
     }
-    if !upset.is_empty() {
-        enrolment.retain(|_, (grid, _)| !upset.contains(grid));
-    }
-    let dismiss = |desks: &mut Query<(Entity, &mut Desk)>, (grid, slot): (Entity, Slot)| {
-        if let Ok((_, mut desk)) = desks.get_mut(grid) {
-            desk.roster.dismiss(slot);
-        }
-    };
-    for place in removals
-        .take()
-        .iter()
-        .filter_map(|unit| enrolment.remove(unit))
-    {
-        dismiss(&mut desks, place);
+}
+
+impl RequesterItem<'_, '_> {
+    fn has_new_request(&self) -> bool {
+        let was_told_of_a_path = matches!(*self.status, PathStatus::Walking | PathStatus::Arrived);
+        !matches!(self.agent.order, Order::Path(_))
+            || (self.request.is_changed() && !self.agent.is_carrying_out(&self.request))
+            || (was_told_of_a_path && self.active.is_none())
     }
 
-    for (entity, mut request, mut status, active) in &mut requests {
-        if !request.is_changed() && (upset.is_empty() || !upset.contains(&request.grid)) {
-            continue;
-        }
-        if let Some(active) = active {
-            active.report(&mut request);
-            commands.entity(entity).try_remove::<ActivePath>();
-        }
-        status.set_if_neq(PathStatus::Waiting);
-        let mut place = enrolment.get(&entity).copied();
-        if let Some(elsewhere) = place.take_if(|place| place.0 != request.grid) {
-            enrolment.remove(&entity);
-            dismiss(&mut desks, elsewhere);
-        }
-        let Ok((grid, mut desk)) = desks.get_mut(request.grid) else {
-            announce(
-                &mut commands,
-                entity,
-                request.last_changed(),
-                Err(PathError::NoGrid),
-            );
-            continue;
-        };
-        match place {
-            Some((_, slot)) => desk.roster.renew(slot, &request),
-            None => {
-                enrolment.insert(entity, (grid, desk.roster.enrol(entity, &request)));
-            }
+    fn start_again(&mut self, commands: &mut Commands) {
+        self.agent.order = Order::Path(Box::new(self.request.clone()));
+        self.agent.wanted_search = None;
+        self.status.set_if_neq(PathStatus::Waiting);
+        if self.active.take().is_some() {
+            commands.entity(self.entity).try_remove::<ActivePath>();
         }
     }
 
-    for (entity, revision) in core::mem::take(&mut **revisions) {
-        let Ok((_, mut request, status, active)) = requests.get_mut(entity) else {
-            continue;
+    fn enrol(&mut self, desk: &mut Desk, is_new: bool) -> Slot {
+        let Some(Enrolment { slot, .. }) = self.agent.enrolment else {
+            let slot = desk.roster.enrol(self.entity, &self.request);
+            self.agent.enrolment = Some(Enrolment {
+                grid: self.request.grid,
+                desk: desk.identity,
+                slot,
+            });
+            return slot;
         };
-        let goal = match revision {
-            Revision::Search => None,
-            Revision::Aim(goal) => Some(goal),
-            Revision::LoseTarget => {
-                if let Some(place) = enrolment.remove(&entity) {
-                    dismiss(&mut desks, place);
-                    let failure = Err(PathError::TargetLost);
-                    announce(&mut commands, entity, request.last_changed(), failure);
-                }
-                continue;
-            }
+        if is_new {
+            desk.roster.renew(slot, &self.request);
+        } else if self.request.is_changed() {
+            desk.roster.set_priority(slot, self.request.priority);
+        }
+        slot
+    }
+
+    /// Queues a search that cancels nothing: for the `goal` of a pursuit, or one that is wanted. It
+    /// waits for any under way, so that a goal which moves on every tick cannot starve the unit.
+    fn revise(&mut self, desk: &mut Desk, slot: Slot, goal: Option<&Goal>) {
+        let goal = goal.filter(|&goal| *goal != self.request.goal);
+        if goal.is_none() && self.agent.wanted_search.is_none() {
+            return;
+        }
+        let Some(unit) = desk.roster.get_mut(slot) else {
+            return;
         };
-        // A target that is found again has its pursuer enrolled again.
-        if goal.is_some()
-            && *status == PathStatus::Failed(PathError::TargetLost)
-            && let Ok((grid, mut desk)) = desks.get_mut(request.grid)
-        {
-            (enrolment.entry(entity))
-                .or_insert_with(|| (grid, desk.roster.enrol(entity, &request)));
+        if matches!(unit.wait, Some((Wait::Searching, _))) {
+            return;
         }
-        if let Some(&(grid, slot)) = enrolment.get(&entity)
-            && let Ok((_, mut desk)) = desks.get_mut(grid)
-        {
-            match desk.is_searching_for(slot) {
-                false => desk.revise(slot, goal, &mut request, active),
-                // Pursuers aim again on every tick.
-                true => revisions.extend(goal.is_none().then_some((entity, Revision::Search))),
+        unit.search = self.agent.wanted_search.take().unwrap_or(unit.search);
+        if let Some(goal) = goal {
+            desk.roster.change_goal(slot, goal);
+            self.request.goal.clone_from(goal);
+            self.journey.aim(goal);
+            self.agent.order = Order::Path(Box::new(self.request.clone()));
+            if let Some(active) = &mut self.active {
+                active.bypass_change_detection().is_outdated = true;
             }
         }
+        desk.roster.enqueue(slot, Lane::of(self.request.priority));
     }
 }

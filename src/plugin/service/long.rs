@@ -67,7 +67,7 @@ impl LongSearch {
                 _ => queries.first().is_none_or(|first| first == query),
             };
             let query = (clerk.roster.holder(ticket))
-                .and_then(|_| clerk.query(ticket.slot))
+                .and_then(|_| clerk.search_query(ticket.slot))
                 .filter(fits);
             let stays = query.is_some();
             match query {

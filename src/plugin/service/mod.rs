@@ -9,7 +9,6 @@ mod long;
 mod parked;
 mod queue;
 mod review;
-mod revisions;
 mod roster;
 mod turns;
 mod upkeep;
@@ -20,26 +19,49 @@ use bevy::prelude::*;
 
 use answers::{Clerk, Units};
 use batch::Searchers;
-pub(super) use intake::take_requests;
+pub(super) use intake::{Enrolment, take_requests};
 use long::LongSearch;
 use parked::{Parked, Party};
 pub(super) use review::judge_paths;
-pub(super) use revisions::{Revision, Revisions};
 use roster::{Roster, Slot, Ticket};
 use upkeep::Upkeep;
 use work::Pace;
 
 use super::{GridState, budget::Allowance};
-use crate::grid::{Grid, GridVersion, InUse};
+use crate::{
+    grid::{Grid, GridVersion, Identity, InUse},
+    route::SearchSettings,
+};
 
 /// One grid's requests, and the work under way for them.
 #[derive(Component, Default)]
 pub(super) struct Desk {
+    identity: Identity,
     roster: Roster,
     schedule: Schedule,
     /// The version up to which edits have been matched with units.
     judged: Option<GridVersion>,
     had_links: bool,
+    /// What searches were last made with: the settings, and a measure of the landmarks' strength.
+    searched_with: (SearchSettings, u32),
+}
+
+impl Desk {
+    /// Gives the searches that stopped at a limit another try, under new settings or once the sound
+    /// landmark tables have doubled or are all there.
+    fn retry_if_stronger(&mut self, state: &GridState) {
+        let Some(status) = state.grid().map(Grid::landmark_status) else {
+            return;
+        };
+        let strength = match status.ready - status.weakened {
+            sound if sound == status.planned => u32::MAX,
+            sound => (2 * sound + 1).ilog2(),
+        };
+        if state.settings != self.searched_with.0 || strength > self.searched_with.1 {
+            self.roster.retry_given_up();
+        }
+        self.searched_with = (state.settings.clone(), strength);
+    }
 }
 
 #[derive(Default)]
@@ -61,8 +83,9 @@ pub(super) fn serve_requests(
 ) {
     let whole = allowance.left;
     let mut busy = Vec::new();
-    for (mut state, mut desk) in &mut grids {
+    for (mut state, mut desk) in grids.iter_mut().filter(|(state, _)| !state.is_paused) {
         desk.roster.tick += 1;
+        desk.retry_if_stronger(&state);
         if core::mem::take(&mut state.is_loading)
             && let Some(grid) = state.grid()
         {

@@ -5,7 +5,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
     Desk, Slot,
-    answers::{Clerk, Units, has_ended},
+    answers::{Clerk, UnitDataItem, Units, has_ended},
     queue::Lane,
     zones::{Slots, Zones, around},
 };
@@ -25,7 +25,7 @@ pub(in crate::plugin) fn judge_paths(
     mut units: Units,
 ) {
     for (mut state, mut desk) in &mut grids {
-        let Some(grid) = &state.grid else { continue };
+        let Some(grid) = state.grid() else { continue };
         let Desk {
             roster,
             judged,
@@ -57,10 +57,6 @@ pub(in crate::plugin) fn judge_paths(
             }
         }
         for slot in crossing.iter() {
-            if !clerk.state.is_ready {
-                clerk.lose_grid(slot);
-                continue;
-            }
             if is_remade {
                 clerk.relist(slot);
             }
@@ -103,7 +99,7 @@ impl Clerk<'_, '_, '_> {
         let (priority, is_waiting) = (unit.priority, unit.wait.is_some());
         let since = latest.filter(|_| is_waiting).unwrap_or(unit.judged);
         let is_whole = since == unit.judged;
-        let (_, mut status, active, _) = self.units.units.get_mut(unit.entity).ok()?;
+        let UnitDataItem { status, active, .. } = self.units.units.get_mut(unit.entity).ok()?;
         self.state.stats.judged += 1;
         let lane = match (active, *status) {
             (Some(active), _) if has_ended(&active) => {
@@ -121,8 +117,7 @@ impl Clerk<'_, '_, '_> {
                 Verdict::Sound => None,
                 Verdict::Doubtful => Some(Lane::Shortcut),
                 Verdict::Blocked(index) => {
-                    active.barred_from = active.barred_from.min(index);
-                    status.set_if_neq(PathStatus::Waiting);
+                    active.bar_from(index);
                     let is_near = index - active.index <= NEAR_BREAK;
                     Some(if is_near {
                         Lane::urgent(priority)

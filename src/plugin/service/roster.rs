@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     grid::{Grid, GridVersion},
-    plugin::{PathRequest, Priority},
+    plugin::{PathRequest, Priority, agent::SearchKind},
     route::{Goal, PathQuery},
 };
 
@@ -46,8 +46,8 @@ pub(super) struct Unit {
     pub entity: Entity,
     pub priority: Priority,
     goal: GoalKey,
-    /// A hash of its query, until it is first answered.
-    unanswered: Option<u64>,
+    /// What its next search is for.
+    pub search: SearchKind,
     /// The last version on which its answer is known to have been sound.
     pub judged: GridVersion,
     /// Whether an answer has come too late to be of use since it last had a path.
@@ -67,6 +67,8 @@ pub(super) struct Roster {
     by_goal: BTreeSet<(GoalKey, Slot)>,
     /// Units to be queued as the tick ends.
     deferred: Vec<(Slot, Lane)>,
+    /// The units whose last search stopped at a limit, which another kind of search may not reach.
+    pub given_up: BTreeSet<Slot>,
     pub zones: Zones,
     serial: u64,
     pub tick: u64,
@@ -89,7 +91,7 @@ impl Roster {
             entity,
             priority,
             goal: key(&request.goal),
-            unanswered: Some(key(&request.query)),
+            search: SearchKind::Cheapest,
             judged: GridVersion::default(),
             has_missed: false,
             wait: None,
@@ -100,21 +102,15 @@ impl Roster {
         slot
     }
 
-    /// Gives a unit a new request. One that is still queued keeps its place, and one that asks
-    /// the same again keeps its search, so that asking on every tick cannot starve it.
+    /// Gives a unit a new request. One that is still queued keeps its place.
     pub fn renew(&mut self, slot: Slot, request: &PathRequest) {
-        let (priority, goal, query) = (request.priority, key(&request.goal), key(&request.query));
+        let (priority, goal) = (request.priority, key(&request.goal));
         self.unlist(slot);
         let lane = Lane::of(priority);
         let Some(unit) = self.get_mut(slot) else {
             return;
         };
-        if unit.unanswered.replace(query) == Some(query)
-            && unit.priority == priority
-            && unit.wait.is_some()
-        {
-            return;
-        }
+        unit.search = SearchKind::Cheapest;
         let old_goal = core::mem::replace(&mut unit.goal, goal);
         (unit.priority, unit.has_missed) = (priority, false);
         let keeps_place = matches!(unit.wait, Some((Wait::Queued(queued), _)) if queued == lane);
@@ -127,6 +123,27 @@ impl Roster {
         }
     }
 
+    /// Moves a unit that is queued at another priority to the lane for this one.
+    pub fn set_priority(&mut self, slot: Slot, priority: Priority) {
+        let Some(unit) = self.get_mut(slot).filter(|unit| unit.priority != priority) else {
+            return;
+        };
+        let old = Lane::of(core::mem::replace(&mut unit.priority, priority));
+        if matches!(unit.wait, Some((Wait::Queued(lane), _)) if lane == old) {
+            self.end_wait(slot);
+            self.enqueue(slot, Lane::of(priority));
+        }
+    }
+
+    /// Queues again the units whose searches stopped at a limit.
+    pub fn retry_given_up(&mut self) {
+        for slot in core::mem::take(&mut self.given_up) {
+            if let Some(priority) = self.get(slot).map(|unit| unit.priority) {
+                self.enqueue(slot, Lane::of(priority));
+            }
+        }
+    }
+
     /// Notes that a unit's goal has moved. One that is queued keeps its place.
     pub fn change_goal(&mut self, slot: Slot, goal: &Goal) {
         let Some(unit) = self.get_mut(slot) else {
@@ -134,13 +151,13 @@ impl Roster {
         };
         let goal = key(goal);
         let old_goal = core::mem::replace(&mut unit.goal, goal);
-        unit.unanswered = None;
         if self.by_goal.remove(&(old_goal, slot)) {
             self.by_goal.insert((goal, slot));
         }
     }
 
     pub fn dismiss(&mut self, slot: Slot) {
+        self.given_up.remove(&slot);
         self.end_wait(slot);
         self.unlist(slot);
         if self
@@ -275,7 +292,6 @@ impl Roster {
         self.unlist(slot);
         if let Some(Some(unit)) = self.units.get_mut(slot.0 as usize) {
             unit.listing = self.zones.list(slot, tiles, watched);
-            unit.unanswered = None;
         }
     }
 

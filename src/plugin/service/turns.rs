@@ -79,7 +79,10 @@ impl Schedule {
             let slot = turn.ticket.slot;
             // Later turns must leave something for the searches that came before them.
             let least = u64::from(jobs.expected > 0);
-            let query = clerk.query(slot).filter(|_| lane != Lane::Review);
+            if lane != Lane::Review && clerk.put_off_if_paused(slot) {
+                continue;
+            }
+            let query = clerk.search_query(slot).filter(|_| lane != Lane::Review);
             let Some((query, grid)) = query.zip(clerk.state.grid.as_ref()) else {
                 clerk.roster.end_wait(slot);
                 *budget = budget.saturating_sub(clerk.review_work(slot)).max(least);
@@ -180,7 +183,7 @@ impl Schedule {
         };
         let (mut members, mut trips) = (Vec::new(), Vec::new());
         for fellow in fellows {
-            if let Some(asked) = clerk.query(fellow)
+            if let Some(asked) = clerk.search_query(fellow)
                 && asked.goal == query.goal
                 && CrowdSearch::suits(grid, &asked)
             {

@@ -9,7 +9,7 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Goal, Ground, Label, Path, Reached, Records, Smoothing, Trail, Way};
+use super::{Goal, Ground, Label, Path, Reached, Records, Smoothing, Trail, Way, ties::way_onward};
 use crate::{
     grid::{Cell, Cost, Grid, GridVersion, Lattice, Moment},
     search::Guarantee,
@@ -57,7 +57,7 @@ pub struct FlowField {
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Source {
-    /// The tile. It is ignored while it is a wall or off the map.
+    /// The tile. It leads nowhere while it is a wall or off the map.
     pub pos: TilePos,
     /// Added to the cost of reaching it, to make it less attractive. It counts as at most 2³¹.
     pub handicap: Cost,
@@ -190,7 +190,8 @@ impl FlowField {
             .filter(|_| *lattice == grid.plane.lattice)?;
         let mut to_beat = Cost::MAX;
         if ground.is_open(cell) {
-            let visit = self.read(cell)?;
+            let mut visit = self.read(cell)?;
+            visit.via = way_onward(ground, &self.records, cell).into();
             let (next, cost) = onward(ground, visit)?;
             if is_free(lattice.pos(next)) {
                 let is_link = matches!(visit.via.way(), Way::Link(_));
@@ -207,9 +208,12 @@ impl FlowField {
             let left = self
                 .distance(near)
                 .filter(|&left| left < to_beat && is_free(near))?;
-            Some((left + step, near, step))
+            Some(((left + step, grid.plane.steps.rank(dir)), near, step))
         };
-        let (_, near, step) = ground.moves(cell).filter_map(through).min()?;
+        let (_, near, step) = ground
+            .moves(cell)
+            .filter_map(through)
+            .min_by_key(|way| way.0)?;
         Some((near, step, false))
     }
 
@@ -218,7 +222,9 @@ impl FlowField {
         let start = self.lattice.cell(pos).filter(|_| self.is_current(grid))?;
         self.records.get(start)?;
         let (ground, mut trail) = (Ground::plain(&grid.plane), Trail::default());
-        trail.trace_onward(&grid.plane, start, &self.records);
+        trail.trace_onward(&grid.plane, start, |cell| {
+            way_onward(ground, &self.records, cell)
+        });
         let label = Label {
             goal: &Goal::any_of(self.sources.iter().map(|source| source.pos)),
             smoothing: Smoothing::Off,

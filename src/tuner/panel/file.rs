@@ -52,8 +52,11 @@ impl FileTab {
             });
         }
         if ui.button("Load").clicked() {
-            self.outcome = Some(match Tuning::load(path).map(|loaded| *tuning = loaded) {
-                Ok(()) => Ok(format!("Loaded {path}.")),
+            self.outcome = Some(match Tuning::load(path) {
+                Ok(loaded) => {
+                    *tuning = loaded.completed_by(tuning);
+                    Ok(format!("Loaded {path}."))
+                }
                 Err(error) => Err(format!("Not loaded: {error}")),
             });
         }

@@ -1,6 +1,12 @@
 //! A headless app with one tilemap, driven as a game would drive it.
 
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use bevy::{ecs::schedule::SingleThreadedExecutor, time::TimeUpdateStrategy};
 use bevy_tilepath::plugin::GridStats;
@@ -13,6 +19,29 @@ pub enum News {
     Found(Path),
     Failed(PathError),
     Arrived(TilePos),
+}
+
+/// Counts the work that searches really do, apart from what the plugin says of it.
+#[derive(Clone, Default)]
+pub struct Meter(Arc<AtomicU64>);
+
+impl Meter {
+    /// Settings under which each node put on a frontier is counted. An expansion puts on at most eight.
+    pub fn settings(&self) -> SearchSettings {
+        let meter = self.clone();
+        let heuristic = Heuristic::admissible(move |_, _| {
+            meter.0.fetch_add(1, Relaxed);
+            Cost::ZERO
+        });
+        SearchSettings::default()
+            .with_heuristic(heuristic)
+            .with_pruning(Pruning::Off)
+    }
+
+    /// The count since this was last called.
+    pub fn take(&self) -> u64 {
+        self.0.swap(0, Relaxed)
+    }
 }
 
 #[derive(Resource, Default)]
@@ -176,6 +205,32 @@ impl Game {
             News::Arrived(_) => None,
         };
         self.tick().into_iter().filter_map(answer).collect()
+    }
+
+    /// Runs `count` ticks, and returns what units were told.
+    pub fn run(&mut self, count: u32) -> Vec<(Entity, News)> {
+        (0..count).flat_map(|_| self.tick()).collect()
+    }
+
+    /// Runs `count` ticks, and returns the tile of each arrival.
+    pub fn arrivals(&mut self, count: u32) -> Vec<TilePos> {
+        let tile = |(_, news)| match news {
+            News::Arrived(tile) => Some(tile),
+            _ => None,
+        };
+        self.run(count).into_iter().filter_map(tile).collect()
+    }
+
+    /// Runs `count` ticks, and returns what was rejected.
+    pub fn rejections(&mut self, count: u32) -> Vec<(Entity, GridError)> {
+        let tick = |_| {
+            self.tick();
+            self.messages::<NavRejected>()
+        };
+        (0..count)
+            .flat_map(tick)
+            .map(|it| (it.entity, it.error))
+            .collect()
     }
 
     /// Takes the messages of one type that have been written lately.

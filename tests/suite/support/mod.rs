@@ -12,7 +12,7 @@ pub use bevy_tilepath::{
     prelude::*,
     route::{PathCache, PathResult},
 };
-pub use game::{Game, News};
+pub use game::{Game, Meter, News};
 pub use model::Model;
 
 pub const WALL: TileCost = TileCost::WALL;

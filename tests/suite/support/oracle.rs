@@ -1,6 +1,9 @@
 //! The right answers, from a plain Dijkstra.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, HashSet},
+};
 
 use bevy_tilepath::route::{InWall, Source};
 
@@ -50,6 +53,19 @@ impl Model {
             );
         }
         costs
+    }
+
+    /// The fewest steps from `from` to any of `ends`, one of which must be in reach.
+    fn fewest_steps(&self, from: TilePos, ends: &[TilePos]) -> usize {
+        let (mut seen, mut ring, mut steps) = (HashSet::from([from]), vec![from], 0);
+        while !ring.iter().any(|pos| ends.contains(pos)) {
+            let next = ring
+                .iter()
+                .flat_map(|&pos| self.steps(pos))
+                .map(|step| step.0);
+            (ring, steps) = (next.filter(|&pos| seen.insert(pos)).collect(), steps + 1);
+        }
+        steps
     }
 
     pub fn is_reachable(&self, from: TilePos, to: TilePos) -> bool {
@@ -125,8 +141,17 @@ impl Model {
         };
         let settings = query.settings.clone().unwrap_or_default();
         let is_right = match (error, self.best(query)) {
+            // An error that takes no search to find comes before any limit.
+            (PathError::NodeLimit, Err(error)) if error != PathError::Unreachable => false,
+            (PathError::NodeLimit, _)
+                if matches!(settings.algorithm, Algorithm::IdaStar { .. }) =>
+            {
+                true
+            }
             (PathError::NodeLimit, _) => {
-                query.max_nodes.is_some() || matches!(settings.algorithm, Algorithm::IdaStar { .. })
+                // No tile is reopened so often that a search of them all takes twice their number.
+                let tiles = self.positions().filter(|&pos| self.is_open(pos)).count() as u64;
+                query.max_nodes.is_some_and(|limit| limit <= 2 * tiles)
             }
             (PathError::DepthLimit, _) => {
                 matches!(settings.algorithm, Algorithm::DepthFirst { depth_limit } if depth_limit.is_some())
@@ -165,6 +190,14 @@ impl Model {
         assert!(query.max_cost.is_none_or(|limit| cost <= limit));
         let settings = query.settings.clone().unwrap_or_default();
         assert_eq!(path.guarantee(), settings.guarantee(self.topology));
+        if (settings.algorithm, query.max_cost, from) == (Algorithm::BreadthFirst, None, 0) {
+            assert_eq!(
+                path.steps(),
+                self.fewest_steps(query.from, &best.ends),
+                "{}",
+                about()
+            );
+        }
         let is_short = matches!(query.goal, Goal::Near(target) if target != path.end());
         assert_eq!(path.is_partial(), is_short, "{}", about());
         if let Goal::AnyOf(goals) = &query.goal {

@@ -19,7 +19,7 @@ pub struct Occupancy {
     tables: EntityHashMap<Arc<Table>>,
     units: EntityHashMap<Claim>,
     /// The grid that each profile is derived from.
-    pub(super) bases: EntityHashMap<Entity>,
+    bases: EntityHashMap<Entity>,
     /// Counts changes.
     pub(super) edition: u64,
 }
@@ -106,7 +106,7 @@ impl Occupancy {
     }
 
     /// The others as `unit` [avoids](super::Occupant::avoid) them now, for an immediate query or
-    /// a range. Its requests get these rules by themselves.
+    /// a range.
     pub fn rules(&self, unit: Entity) -> Rules {
         self.added_to(Rules::default(), unit)
     }
@@ -195,7 +195,7 @@ impl Occupancy {
     }
 
     /// Puts a unit where its components say, whoever else is there.
-    pub(super) fn place(
+    pub(in crate::plugin) fn place(
         &mut self,
         unit: Entity,
         occupant: &super::Occupant,
@@ -232,8 +232,18 @@ impl Occupancy {
         );
     }
 
+    pub(in crate::plugin) fn release(&mut self, unit: Entity) {
+        self.put(unit, None);
+    }
+
+    /// Takes note of each profile, with the grid that it is derived from.
+    pub(in crate::plugin) fn set_bases(&mut self, bases: impl Iterator<Item = (Entity, Entity)>) {
+        self.bases.clear();
+        self.bases.extend(bases);
+    }
+
     /// Replaces all that `unit` holds.
-    pub(super) fn put(&mut self, unit: Entity, claim: Option<Claim>) {
+    fn put(&mut self, unit: Entity, claim: Option<Claim>) {
         if let Some(old) = self.units.remove(&unit)
             && let Some(table) = self.tables.get_mut(&old.base)
         {

@@ -9,9 +9,9 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::service::{Revision, Revisions};
+use super::{Agent, SearchKind, tidy_up};
 pub use claims::{ClaimError, Occupancy};
-pub(super) use upkeep::{place_occupants, report_occupants};
+pub(in crate::plugin) use upkeep::report_occupants;
 
 /// Makes a unit hold the tiles under it in the [`Occupancy`], and mind those that others hold.
 ///
@@ -22,31 +22,31 @@ pub(super) use upkeep::{place_occupants, report_occupants};
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[require(upkeep::Delay)]
+#[require(Agent, upkeep::Delay)]
 #[component(on_remove = leave)]
 pub struct Occupant {
-    /// The entity with the [`NavGrid`](super::NavGrid) or [`NavProfile`](super::NavProfile).
+    /// The entity with the [`NavGrid`](crate::plugin::NavGrid) or [`NavProfile`](crate::plugin::NavProfile).
     #[entities]
     pub grid: Entity,
     /// Where it stands, or is stepping to. Writing it puts the unit there, whoever else is.
-    /// A unit's request or [`FollowField`](super::FollowField) decides this and `grid` for it.
+    /// A unit's request or [`FollowField`](crate::plugin::FollowField) decides this and `grid` for it.
     pub tile: TilePos,
-    /// How its own searches treat the others.
+    /// How its searches for a way round treat the others.
     pub avoid: Avoid,
     /// The seconds that it waits for a tile before each search for a way round. The default is 0.5.
     pub patience: f32,
 }
 
-/// How an [`Occupant`]'s searches treat the tiles that others hold as the search begins.
+/// How an [`Occupant`] that is held up treats the tiles of others, as it looks for a way round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Avoid {
-    /// As free: it queues and never goes round. Only such units share the cache and their searches.
+    /// As free: it queues and never goes round.
     Never,
     /// As dearer by this much, up to a cost of 255. The default is 8.
     Cost(u8),
-    /// As impassable. A request that they cut off fails, and is tried again as they move.
+    /// As impassable. If they cut it off, it waits.
     Always,
 }
 
@@ -81,10 +81,11 @@ pub struct Stuck {
 
 fn leave(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut occupancy) = world.get_resource_mut::<Occupancy>() {
-        occupancy.put(context.entity, None);
+        occupancy.release(context.entity);
     }
-    // Its path, or its failure, may have been owed to the others.
-    if let Some(mut revisions) = world.get_resource_mut::<Revisions>() {
-        revisions.push((context.entity, Revision::Search));
+    // Its path may be a detour.
+    if let Some(mut agent) = world.get_mut::<Agent>(context.entity) {
+        agent.wanted_search = Some(SearchKind::Cheapest);
     }
+    tidy_up(world, context);
 }

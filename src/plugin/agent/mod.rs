@@ -1,0 +1,112 @@
+//! Units: where each is, what it has been ordered to do, and moving it.
+
+mod active_path;
+mod course;
+mod follow;
+mod journey;
+mod locate;
+mod occupancy;
+mod pursue;
+mod report;
+
+use bevy::{
+    ecs::{lifecycle::HookContext, world::DeferredWorld},
+    prelude::*,
+};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+pub use active_path::{ActivePath, Step};
+pub(super) use follow::follow_paths;
+pub use follow::{FollowPath, LinkTaken, Stride, Tempo};
+pub use journey::Journey;
+pub(super) use locate::locate_units;
+pub(super) use occupancy::report_occupants;
+pub use occupancy::{Avoid, ClaimError, Occupancy, Occupant, Stuck};
+pub use pursue::Pursue;
+pub(super) use pursue::{Sighting, sight_targets};
+pub(super) use report::report_progress;
+
+use super::{FollowField, PathRequest, PathStatus, service::Enrolment};
+
+/// What the plugin knows of a unit. The tiles in its public components are copies of the one here.
+#[derive(Component, Default)]
+pub(super) struct Agent {
+    /// The entity with the grid or profile that it moves on.
+    pub grid: Option<Entity>,
+    /// The tile that it is on, or is stepping onto.
+    pub tile: TilePos,
+    /// The tile last written to its components. One that holds another was written by the game.
+    published: Option<TilePos>,
+    pub order: Order,
+    /// Whether it, its field or its grid is disabled.
+    pub is_paused: bool,
+    pub enrolment: Option<Enrolment>,
+    /// A search to be queued for it that cancels neither its path nor one under way.
+    pub wanted_search: Option<SearchKind>,
+}
+
+/// The order that the plugin is carrying out.
+#[derive(Default)]
+pub(super) enum Order {
+    /// There is none, or the unit's request is yet to be taken in.
+    #[default]
+    None,
+    Path(Box<PathRequest>),
+    Field(Entity),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum SearchKind {
+    Cheapest,
+    /// Round the other units.
+    Detour,
+}
+
+impl Agent {
+    /// Whether `request` still asks what is being carried out, at whatever priority.
+    pub fn is_carrying_out(&self, request: &PathRequest) -> bool {
+        let Order::Path(taken) = &self.order else {
+            return false;
+        };
+        Some(request.from) == self.published
+            && taken.grid == request.grid
+            && taken.query.asks_the_same_as(&request.query)
+    }
+}
+
+/// Removes the derived components that the entity's remaining ones do not call for.
+pub(super) fn tidy_up(mut world: DeferredWorld, context: HookContext) {
+    (world.commands().entity(context.entity)).queue_silenced(|mut unit: EntityWorldMut| {
+        if unit.contains::<PathRequest>() {
+            return;
+        }
+        unit.remove::<ActivePath>();
+        if !unit.contains::<FollowField>() {
+            unit.remove::<(PathStatus, Journey)>();
+            if !unit.contains::<Occupant>() {
+                unit.remove::<Agent>();
+            }
+        }
+    });
+}
+
+/// Forgets a unit's order, so that the next is new even if it is the same.
+pub(super) fn end_order(world: &mut DeferredWorld, unit: Entity) {
+    if let Some(mut journey) = world.get_mut::<Journey>(unit) {
+        *journey = Journey::default();
+    }
+    cancel_order(world, unit);
+}
+
+/// Takes away a unit's answer at once, so that no system sees it beside a new request.
+pub(super) fn cancel_order(world: &mut DeferredWorld, unit: Entity) {
+    if let Some(mut agent) = world.get_mut::<Agent>(unit) {
+        agent.order = Order::None;
+    }
+    if let Some(mut status) = world.get_mut::<PathStatus>(unit) {
+        status.set_if_neq(PathStatus::Waiting);
+    }
+    if world.entity(unit).contains::<ActivePath>() {
+        world.commands().entity(unit).try_remove::<ActivePath>();
+    }
+}
