@@ -8,6 +8,9 @@ use super::{
 };
 use crate::grid::{Cell, Dirs, Lattice, Plane};
 
+/// Shorter bends are so many on a cluttered map that reordering them slows its searches by a tenth.
+const SHORTEST_REORDERED: u32 = 8;
+
 /// Replaces zigzags in `legs`, which start at `start`, with fewer legs wherever that costs no more.
 /// `kept` is empty, and lent for its memory.
 pub(super) fn straighten(
@@ -31,7 +34,7 @@ pub(super) fn straighten(
 }
 
 /// Puts each two runs across even ground in the order that breaks ties, where that way is as even.
-/// A backward search takes them in the other order. Runs of one step are too many to be worth it.
+/// A backward search takes them in the other order.
 pub(super) fn reorder(
     plane: &Plane,
     start: Cell,
@@ -47,7 +50,7 @@ pub(super) fn reorder(
     for leg in legs.drain(..) {
         cell = push(lattice, kept, cell, leg);
         if let [.., (from, Leg::Glide(first)), (_, Leg::Glide(second))] = kept[..]
-            && first.steps.min(second.steps) > 1
+            && first.steps + second.steps >= SHORTEST_REORDERED
             && is_sweep(second)
             && !is_sweep(first)
             && is_even(plane, from, [second, first])

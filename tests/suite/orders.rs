@@ -85,7 +85,7 @@ fn an_observer_that_rewrites_other_requests_loses_them_no_answer() {
 #[test]
 fn a_cost_limit_holds_for_the_whole_walk() {
     for (limit, end) in [
-        (10, PathStatus::Failed(PathError::CostLimit)),
+        (13, PathStatus::Failed(PathError::CostLimit)),
         (14, PathStatus::Arrived),
     ] {
         let mut game = Game::drawn("S.....G/.#####./.......");
