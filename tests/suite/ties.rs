@@ -57,17 +57,15 @@ fn on_small_maps_searches_ranges_and_fields_take_the_very_same_path() {
 #[test]
 fn on_large_maps_they_agree_on_short_trips_and_across_open_ground() {
     for_seeds(60, |seed, rng| {
-        let open = Model::open(100, 90).with(topology(seed));
-        // A staggered map's edges slant across its lattice, so they stand in the way as walls do.
-        let is_staggered =
-            open.topology.map_type == TilemapType::Isometric(IsoCoordSystem::Staggered);
+        let open = Model::open(140, 140).with(topology(seed));
         let mut grid = open.to_grid();
         for _ in 0..2 {
-            let trips = if is_staggered { 0 } else { 4 };
-            (0..trips).for_each(|_| _ = agreed_path(&grid, tile(rng, &open), tile(rng, &open)));
+            // The edges of hex and staggered maps slant across the lattice, and so are obstacles.
+            let mut inland = || at(rng.u32(48..92), rng.u32(48..92));
+            (0..4).for_each(|_| _ = agreed_path(&grid, inland(), inland()));
             grid.finish_landmarks();
         }
-        let pillars = (0..400).map(|_| (tile(rng, &open), WALL));
+        let pillars = (0..870).map(|_| (tile(rng, &open), WALL));
         grid.edit(pillars).unwrap();
         for _ in 0..6 {
             let corner = UVec2::new(rng.u32(..90), rng.u32(..80));
