@@ -1,8 +1,14 @@
 #![doc = include_str!("../README.md")]
+#![doc = include_str!("../docs/links.html")]
+
+#[macro_use]
+mod debug_fmt;
 
 #[cfg(feature = "debug")]
 pub mod debug;
 pub mod grid;
+#[cfg(any(doc, doctest))]
+pub mod manual;
 pub mod map_file;
 pub mod plugin;
 pub mod route;
@@ -11,19 +17,6 @@ pub mod search;
 pub mod tuner;
 #[cfg(feature = "serde")]
 pub mod tuning;
-
-/// The manual's examples are compiled and run with the tests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../docs/grids.md")]
-    struct Grids;
-    #[doc = include_str!("../docs/recipes.md")]
-    struct Recipes;
-    #[doc = include_str!("../docs/requests.md")]
-    struct Requests;
-    #[doc = include_str!("../docs/search.md")]
-    struct Search;
-}
 
 /// The names that most games need.
 pub mod prelude {

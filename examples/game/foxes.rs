@@ -151,8 +151,8 @@ fn give_up(
     for (entity, mut fox, status, mut sprite) in &mut foxes {
         match status {
             PathStatus::Failed(_) => _ = fox.patience.tick(time.delta()),
-            PathStatus::Walking | PathStatus::Arrived => fox.patience.reset(),
             PathStatus::Waiting => {}
+            _ => fox.patience.reset(),
         }
         sprite.color = Color::WHITE.with_alpha(1.0 - fox.patience.fraction().powi(3));
         if fox.patience.is_finished() {

@@ -55,9 +55,10 @@ fn run(options: &Options) -> Result<usize> {
     let map = read(&options.map, |text| TextMap::parse(text, &options.legend()))?;
     let scenario = read(&options.scenario, |text| Scenario::parse(text, &map))?;
     let clock = Instant::now();
-    let mut solver: Box<dyn Solver> = match options.plugin {
-        true => Box::new(through_plugin::ThroughPlugin::new(&map, options)),
-        false => Box::new(direct::Direct::new(&map, options)),
+    let mut solver: Box<dyn Solver> = if options.plugin {
+        Box::new(through_plugin::ThroughPlugin::new(&map, options))
+    } else {
+        Box::new(direct::Direct::new(&map, options))
     };
     let preparation = clock.elapsed();
 

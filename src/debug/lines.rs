@@ -13,7 +13,7 @@ const LEAST_RADIUS: f32 = 7.0;
 const PATH_GAP: f32 = 3.5;
 
 /// The gizmo group of the overlay's lines, for setting their width or render layers.
-#[derive(Default, Reflect, GizmoConfigGroup)]
+#[derive(Debug, Default, Reflect, GizmoConfigGroup)]
 #[type_path = "bevy_tilepath"]
 pub struct OverlayGizmos;
 

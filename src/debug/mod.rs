@@ -12,8 +12,8 @@
 
 mod lines;
 mod paint;
-pub(crate) mod rest;
-mod sheet;
+mod quad;
+pub(crate) mod throttle;
 
 use bevy::{
     asset::{AssetEventSystems, embedded_asset},
@@ -38,21 +38,21 @@ pub struct PathOverlayPlugin;
 
 impl Plugin for PathOverlayPlugin {
     fn build(&self, app: &mut App) {
-        if app.is_plugin_added::<Material2dPlugin<sheet::SheetMaterial>>() {
+        if app.is_plugin_added::<Material2dPlugin<quad::QuadMaterial>>() {
             return;
         }
         app.register_type::<PathOverlay>();
         if !app.is_plugin_added::<Mesh2dRenderPlugin>() || !app.is_plugin_added::<GizmoPlugin>() {
             return warn!("path overlays are not drawn: add their plugin after DefaultPlugins");
         }
-        embedded_asset!(app, "sheet.wgsl");
+        embedded_asset!(app, "quad.wgsl");
         let mut style = GizmoConfig::default();
         style.line.width = 3.0;
-        app.add_plugins(Material2dPlugin::<sheet::SheetMaterial>::default())
+        app.add_plugins(Material2dPlugin::<quad::QuadMaterial>::default())
             .insert_gizmo_config(OverlayGizmos, style)
             .add_systems(
                 PostUpdate,
-                (sheet::update_sheets, lines::draw_lines)
+                (quad::update_quads, lines::draw_lines)
                     .after(TilePathSystems::Move)
                     .before(TransformSystems::Propagate)
                     .before(AssetEventSystems),
@@ -70,8 +70,9 @@ impl Plugin for PathOverlayPlugin {
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
-#[require(Transform::from_xyz(0.0, 0.0, 900.0), Visibility, sheet::Sheets)]
-#[component(on_remove = sheet::remove_sheets)]
+#[require(Transform::from_xyz(0.0, 0.0, 900.0), Visibility, quad::OverlayQuads)]
+#[component(on_remove = quad::remove_quads)]
+#[must_use]
 pub struct PathOverlay {
     /// The entity with the [`NavGrid`](crate::plugin::NavGrid) or
     /// [`NavProfile`](crate::plugin::NavProfile).
@@ -111,10 +112,11 @@ impl PathOverlay {
 /// What the colours of a [`PathOverlay`]'s tiles show.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[type_path = "bevy_tilepath"]
+#[non_exhaustive]
 pub enum Shading {
     /// Nothing.
     Off,
-    /// From green for a cost of 1 to red for the grid's dearest tile. Walls are black.
+    /// From green for a cost of 1 to red for the grid's costliest tile. Walls are black.
     #[default]
     Costs,
     /// One colour for each set of tiles that can reach one another.

@@ -15,7 +15,7 @@ type Pixel = [u8; 4];
 const CLEAR: Pixel = [0; 4];
 const WALL: Pixel = [8, 8, 12, 255];
 
-/// The colour of an expanded tile, from 0 at the start to 1 at the dearest tile reached.
+/// The colour of an expanded tile, from 0 at the start to 1 at the costliest tile reached.
 pub fn heat_color(heat: f32) -> Srgba {
     Hsla::hsl((265.0 + 150.0 * heat) % 360.0, 0.9, 0.42 + 0.16 * heat).into()
 }
@@ -36,9 +36,9 @@ pub(super) fn paint(grid: &Grid, shading: Shading, search: Option<&SearchOverlay
 fn costs(grid: &Grid) -> Vec<Pixel> {
     let costs = grid.positions().map(|pos| grid.cost(pos));
     let costs: Vec<_> = costs.map(|cost| cost.and_then(TileCost::get)).collect();
-    let dearest = costs.iter().flatten().fold(2, |most, &cost| cost.max(most));
+    let costliest = costs.iter().flatten().fold(2, |most, &cost| cost.max(most));
     let palette = palette(|cost| {
-        let share = f32::from(cost).log(dearest.into()).clamp(0.0, 1.0);
+        let share = f32::from(cost).log(costliest.into()).clamp(0.0, 1.0);
         Hsla::hsl(130.0 * (1.0 - share), 0.75, 0.45).into()
     });
     let pixel = |cost: Option<u8>| cost.map_or(WALL, |cost| palette[usize::from(cost)]);
@@ -64,8 +64,8 @@ fn regions(grid: &Grid) -> Vec<Pixel> {
 
 fn heat(pixels: &mut [Pixel], grid: &Grid, explored: &[Explored]) {
     let size = grid.size();
-    let dearest = explored.iter().map(|tile| tile.cost).max();
-    let scale = 255.0 / dearest.unwrap_or_default().as_f32().max(1.0);
+    let costliest = explored.iter().map(|tile| tile.cost).max();
+    let scale = 255.0 / costliest.unwrap_or_default().as_f32().max(1.0);
     let palette = palette(|heat| heat_color(f32::from(heat) / 255.0));
     let frontier = SearchOverlay::FRONTIER.to_u8_array();
     for tile in explored {

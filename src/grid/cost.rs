@@ -7,6 +7,13 @@ use bevy::prelude::{Component, Reflect, ReflectComponent, ReflectDefault};
 /// What it costs to enter a tile: 1 to 255, or a wall.
 ///
 /// Put it on a tile entity. Inserting, changing or removing it is a tile change.
+///
+/// ```
+/// # use {bevy::prelude::*, bevy_ecs_tilemap::prelude::*, bevy_tilepath::prelude::*};
+/// fn build_wall(commands: &mut Commands, tile: Entity) {
+///     commands.entity(tile).insert(TileCost::WALL);
+/// }
+/// ```
 #[derive(Component, Clone, Copy, Reflect)]
 #[reflect(Component, Default, Debug, PartialEq)]
 #[type_path = "bevy_tilepath"]
@@ -77,7 +84,7 @@ impl PartialEq for TileCost {
 
 impl Eq for TileCost {}
 
-/// Dearer is greater, and a wall is dearest.
+/// Costlier is greater, and a wall is costliest.
 impl Ord for TileCost {
     fn cmp(&self, other: &Self) -> core::cmp::Ordering {
         self.rank().cmp(&other.rank())

@@ -4,8 +4,10 @@ use core::ops::{BitAnd, BitOr, Not};
 
 use bevy::math::IVec2;
 
-use super::Diagonals;
-use crate::search::{Successors, Visit};
+use crate::{
+    grid::Diagonals,
+    search::{Successors, Visit},
+};
 
 /// A direction, numbered anticlockwise from +a. Odd ones are diagonal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +110,7 @@ impl Dirs {
         Self(self.0 * is_kept as u8)
     }
 
-    /// Of these moves, the ones that a unit arriving in direction `dir` on even ground has to try.
+    /// JPS pruning: of these moves, the natural and forced neighbours after arriving in direction `dir`.
     /// Each of the others has a way round the cell that costs no more and takes its diagonal first.
     #[inline(always)]
     pub fn after(self, dir: Dir, corners: Diagonals) -> Self {
@@ -128,17 +130,19 @@ impl Dirs {
 
     /// A wall beside the cell just left blocks the way round on that side.
     const fn needed_round_corners(self, dir: Dir) -> u8 {
-        match dir.is_diagonal() {
-            true => Self::onward(dir).0,
-            false => Self::of(dir).0 | self.forced(dir, 3, 1) | self.forced(dir, 3, 2),
+        if dir.is_diagonal() {
+            Self::onward(dir).0
+        } else {
+            Self::of(dir).0 | self.forced(dir, 3, 1) | self.forced(dir, 3, 2)
         }
     }
 
     /// A wall beside this cell does, to the diagonal past it.
     const fn needed_across_corners(self, dir: Dir) -> u8 {
-        match dir.is_diagonal() {
-            true => Self::onward(dir).0 | self.forced(dir, 3, 2),
-            false => Self::of(dir).0 | self.forced(dir, 2, 1),
+        if dir.is_diagonal() {
+            Self::onward(dir).0 | self.forced(dir, 3, 2)
+        } else {
+            Self::of(dir).0 | self.forced(dir, 2, 1)
         }
     }
 
@@ -192,7 +196,7 @@ impl Not for Dirs {
     }
 }
 
-/// Offers `step(dir)` for each of `dirs`. Whether a neighbour improves is a coin toss, so all eight
+/// Offers `step(dir)` for each of `dirs`. Whether a neighbour improves is unpredictable, so all eight
 /// are asked first with no branch.
 #[inline(always)]
 pub(crate) fn offer_wanted<N: Copy, V>(

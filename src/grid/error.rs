@@ -3,7 +3,7 @@
 use bevy::ecs::entity::Entity;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::Grid;
+use crate::grid::Grid;
 
 /// Why a grid could not be made or edited, or a component could not be used. A refused edit changes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]

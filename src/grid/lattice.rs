@@ -10,7 +10,7 @@ use bevy_ecs_tilemap::{
     tiles::TilePos,
 };
 
-use super::Dir;
+use crate::grid::Dir;
 
 /// An index into a grid's flat arrays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -71,6 +71,11 @@ impl Lattice {
 
     pub fn tile_count(&self) -> usize {
         self.size.x as usize * self.size.y as usize
+    }
+
+    /// Past this many edited cells, one pass over the map is quicker than the 3×3 block of each.
+    pub fn wholesale_count(&self) -> usize {
+        self.tile_count() / 8 + 8
     }
 
     /// The length of a line, and the number of lines.
@@ -189,6 +194,6 @@ impl Lattice {
 }
 
 /// The positions from `min` up to but not including `end`, row by row.
-pub(crate) fn positions_between(min: UVec2, end: UVec2) -> impl Iterator<Item = TilePos> {
+pub(crate) fn positions_between(min: UVec2, end: UVec2) -> impl Iterator<Item = TilePos> + Clone {
     (min.y..end.y).flat_map(move |y| (min.x..end.x).map(move |x| TilePos::new(x, y)))
 }

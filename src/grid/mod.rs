@@ -2,47 +2,30 @@
 //!
 //! A [`Grid`] needs no `App` and no tile entities.
 
-mod changes;
+mod change_log;
 mod cost;
+mod costmap;
 mod direction;
 mod edit;
 mod error;
-mod jump_bits;
-mod landmarks;
+mod index;
 mod lattice;
 mod passages;
-mod plane;
 mod profile;
-mod regions;
 mod topology;
 mod unit_size;
 
 use std::sync::Arc;
 
+use bevy::math::{IVec2, Vec2};
 use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
 
-pub use changes::{GridVersion, TileChange};
-pub use cost::{Cost, TileCost};
-pub use edit::Edit;
-pub use error::GridError;
-pub use landmarks::{LandmarkSettings, LandmarkStatus};
-pub use passages::Link;
-pub use profile::{Profile, Terrain};
-pub use regions::Region;
-pub use topology::{DiagonalCost, Diagonals, Movement, Topology};
-pub use unit_size::UnitSize;
-
-pub(crate) use changes::{Effect, History, Identity, Moment};
-pub(crate) use cost::STEP;
-pub(crate) use direction::{Dir, Dirs, offer_wanted};
-pub(crate) use jump_bits::JumpBits;
-pub(crate) use landmarks::{Aim, Editions, Heading, InUse, Landmarks, Slack};
-pub(crate) use lattice::{Cell, Lattice, positions_between};
-pub(crate) use passages::Passages;
-pub(crate) use plane::{Plane, Surface, Tile};
-pub(crate) use regions::{Reach, Regions};
-pub(crate) use topology::Steps;
-pub(crate) use unit_size::shifted;
+pub use self::{
+    change_log::*, cost::*, edit::*, error::*, index::*, passages::*, profile::*, topology::*,
+    unit_size::*,
+};
+pub(crate) use self::{costmap::*, direction::*, lattice::*};
+use crate::search::Budget;
 
 /// A map to search. It is ready after every edit: there is no build step.
 ///
@@ -60,12 +43,11 @@ pub(crate) use unit_size::shifted;
 #[derive(Clone)]
 pub struct Grid {
     topology: Topology,
-    pub(crate) plane: Arc<Plane>,
-    pub(crate) regions: Regions,
-    pub(crate) landmarks: Landmarks,
-    pub(crate) history: History,
+    pub(crate) costmap: Arc<Costmap>,
+    pub(crate) indexes: Indexes,
+    pub(crate) log: ChangeLog,
     /// On a profile's grid, when it was last made from its base.
-    pub(crate) derived_from: Option<Moment>,
+    pub(crate) derived_from: Option<GridRevision>,
 }
 
 impl Grid {
@@ -75,11 +57,17 @@ impl Grid {
     pub const MAX_LINKS: usize = 1 << 16;
 
     /// A grid on which every tile costs 1.
+    ///
+    /// # Errors
+    /// [`GridError::TooLarge`].
     pub fn new(size: TilemapSize, topology: impl Into<Topology>) -> Result<Self, GridError> {
         Self::from_fn(size, topology, |_| TileCost::PLAIN)
     }
 
     /// A grid on which each tile costs what `cost` says.
+    ///
+    /// # Errors
+    /// [`GridError::TooLarge`] or [`GridError::ZeroCost`].
     pub fn from_fn(
         size: TilemapSize,
         topology: impl Into<Topology>,
@@ -88,20 +76,19 @@ impl Grid {
         Self::check_size(size.x.into(), size.y.into())?;
         let topology = topology.into();
         let lattice = Lattice::new(size, topology.map_type);
-        let mut plane = Plane::new(lattice, Steps::new(topology));
+        let mut costmap = Costmap::new(lattice, Steps::new(topology));
         for (pos, cell) in lattice.positions().zip(lattice.cells()) {
             match cost(pos) {
                 cost if cost.is_zero() => return Err(GridError::ZeroCost(pos)),
-                cost => plane.write(cell, cost.to_byte()),
+                cost => costmap.write(cell, cost.to_byte()),
             }
         }
-        plane.refresh_all();
+        costmap.refresh_all();
         Ok(Self {
             topology,
-            regions: Regions::new(&plane),
-            landmarks: Landmarks::new(&plane, LandmarkSettings::default()),
-            plane: Arc::new(plane),
-            history: History::default(),
+            indexes: Indexes::new(&costmap),
+            costmap: Arc::new(costmap),
+            log: ChangeLog::default(),
             derived_from: None,
         })
     }
@@ -115,14 +102,14 @@ impl Grid {
 
     /// Becomes `other`, as this grid's next version.
     pub(crate) fn replace(&mut self, other: Self) {
-        let mut history = core::mem::replace(self, other).history;
-        history.record_everything();
-        self.history = history;
+        let mut log = core::mem::replace(self, other).log;
+        log.record_everything();
+        self.log = log;
     }
 
     /// The width and height in tiles.
     pub fn size(&self) -> TilemapSize {
-        self.plane.lattice.size
+        self.costmap.lattice.size
     }
 
     /// The shape of the tiles, and how units move between them.
@@ -132,13 +119,13 @@ impl Grid {
 
     /// The version, which rises by one with each edit or batch that changes something.
     pub fn version(&self) -> GridVersion {
-        self.history.version
+        self.log.version
     }
 
     /// What a tile costs, or `None` off the map.
     pub fn cost(&self, pos: TilePos) -> Option<TileCost> {
-        let cell = self.plane.lattice.cell(pos)?;
-        Some(TileCost::from_byte(self.plane.cost(cell)))
+        let cell = self.costmap.lattice.cell(pos)?;
+        Some(TileCost::from_byte(self.costmap.cost(cell)))
     }
 
     /// Whether a tile is on the map and not a wall.
@@ -148,81 +135,158 @@ impl Grid {
 
     /// Every position on the map, row by row from y = 0.
     pub fn positions(&self) -> impl Iterator<Item = TilePos> + use<> {
-        self.plane.lattice.positions()
+        self.costmap.lattice.positions()
     }
 
     /// The tiles that a unit on `pos` may step to, by links too, with the cost of each step.
     pub fn steps_from(&self, pos: TilePos) -> impl Iterator<Item = (TilePos, Cost)> {
-        let plane = &*self.plane;
-        let steps = plane.lattice.cell(pos).into_iter().flat_map(move |cell| {
-            let moves = plane.tile(cell).moves.map(move |dir| {
-                let near = plane.lattice.step(cell, dir);
-                (near, plane.steps.length(dir) * u64::from(plane.cost(near)))
+        let costmap = &*self.costmap;
+        let steps = costmap.lattice.cell(pos).into_iter().flat_map(move |cell| {
+            let moves = costmap.tile(cell).moves.map(move |dir| {
+                let near = costmap.lattice.step(cell, dir);
+                (
+                    near,
+                    costmap.steps.length(dir) * u64::from(costmap.cost(near)),
+                )
             });
-            let links = plane.passages.links_from(cell);
-            let links = links.filter(move |&(far, _)| plane.is_open(cell) && plane.is_open(far));
-            moves.chain(links.map(|(far, toll)| (far, Plane::link_cost(plane.cost(far), toll))))
+            let links = costmap.passages.links_from(cell);
+            let links =
+                links.filter(move |&(far, _)| costmap.is_open(cell) && costmap.is_open(far));
+            moves.chain(links.map(|(far, toll)| (far, Costmap::link_cost(costmap.cost(far), toll))))
         });
-        steps.map(|(cell, cost)| (plane.lattice.pos(cell), Cost(cost)))
+        steps.map(|(cell, cost)| (costmap.lattice.pos(cell), Cost(cost)))
     }
 
     /// The fewest steps between two tiles of the map if it had no walls or links.
     pub fn distance(&self, from: TilePos, to: TilePos) -> Option<u32> {
-        let lattice = &self.plane.lattice;
-        Some(self.plane.distance(lattice.cell(from)?, lattice.cell(to)?))
+        let lattice = &self.costmap.lattice;
+        Some(
+            self.costmap
+                .distance(lattice.cell(from)?, lattice.cell(to)?),
+        )
+    }
+
+    /// The most that x or y change in one step.
+    pub(crate) fn step_reach(&self) -> u32 {
+        self.costmap.lattice.step_reach()
+    }
+
+    /// From one tile of the map to another, on the lattice.
+    pub(crate) fn offset(&self, from: TilePos, to: TilePos) -> Option<IVec2> {
+        let lattice = &self.costmap.lattice;
+        lattice.cell(from).and(lattice.cell(to))?;
+        Some(lattice.coords_of(to) - lattice.coords_of(from))
+    }
+
+    /// The length in tiles of a line on the lattice, whose axes meet at 60° on hexes.
+    pub(crate) fn line_length(&self, line: Vec2) -> f32 {
+        (line.length_squared() + f32::from(self.costmap.steps.is_hex()) * line.x * line.y).sqrt()
+    }
+
+    /// From the position of this grid's unit to its middle, on the lattice.
+    pub(crate) fn unit_centre(&self) -> Vec2 {
+        self.costmap.unit_size.centre(self.costmap.steps)
+    }
+
+    pub(crate) fn footprint(&self) -> Footprint {
+        let Costmap {
+            lattice,
+            steps,
+            unit_size: size,
+            ..
+        } = *self.costmap;
+        Footprint {
+            lattice,
+            steps,
+            size,
+        }
+    }
+
+    /// The version of `base` that this grid was last derived from, if it is a profile's grid of that.
+    pub(crate) fn derived_version(&self, base: &Self) -> Option<GridVersion> {
+        let revision = self
+            .derived_from
+            .filter(|it| it.grid == base.log.identity)?;
+        Some(revision.version)
+    }
+
+    pub(crate) fn open_count(&self) -> usize {
+        self.costmap.open_count()
+    }
+
+    pub(crate) fn has_links(&self) -> bool {
+        self.costmap.passages.link_count() > 0
+    }
+
+    /// The changes made after `version`, unless the grid has since been made anew.
+    pub(crate) fn changes_since(
+        &self,
+        version: GridVersion,
+    ) -> Option<impl Iterator<Item = &Change> + Clone> {
+        self.log.since(version)
+    }
+
+    pub(crate) fn indexes(&self) -> &Indexes {
+        &self.indexes
     }
 
     /// The grid's links.
     pub fn links(&self) -> impl Iterator<Item = Link> {
-        let pos = |cell| self.plane.lattice.pos(cell);
-        let links = self.plane.passages.links();
+        let pos = |cell| self.costmap.lattice.pos(cell);
+        let links = self.costmap.passages.links();
         links.map(move |(from, to, toll)| Link::new(pos(from), pos(to)).with_toll(toll))
     }
 
     /// The forbidden steps, as `(from, to)`, in no set order.
     pub fn forbidden_steps(&self) -> impl Iterator<Item = (TilePos, TilePos)> {
-        let lattice = &self.plane.lattice;
-        let steps = self.plane.passages.forbidden_steps();
+        let lattice = &self.costmap.lattice;
+        let steps = self.costmap.passages.forbidden_steps();
         steps.map(|(cell, dir)| (lattice.pos(cell), lattice.pos(lattice.step(cell, dir))))
     }
 
     /// The region of an open tile.
     pub fn region(&self, pos: TilePos) -> Option<Region> {
-        self.regions.of(self.plane.lattice.cell(pos)?)
+        self.indexes.regions.of(self.costmap.lattice.cell(pos)?)
     }
 
     /// Whether a path leads from one open tile to another. It is answered with no search.
     pub fn is_reachable(&self, from: TilePos, to: TilePos) -> bool {
         let start = self
-            .plane
+            .costmap
             .lattice
             .cell(from)
-            .filter(|&cell| self.plane.is_open(cell));
-        (start.zip(self.region(to)))
-            .is_some_and(|(start, goal)| self.regions.reach(&self.plane, start).contains(goal))
+            .filter(|&cell| self.costmap.is_open(cell));
+        (start.zip(self.region(to))).is_some_and(|(start, goal)| {
+            self.indexes
+                .regions
+                .reach(&self.costmap, start)
+                .contains(goal)
+        })
     }
 
     /// Whether building `walls` would leave any of `starts` with no path to `goal`.
     ///
     /// The grid is not changed and no search is run. Walls off the map are ignored.
     pub fn would_seal(&self, walls: &[TilePos], starts: &[TilePos], goal: TilePos) -> bool {
-        let cell = |pos: &TilePos| self.plane.lattice.cell(*pos);
-        let blocked = walls.iter().flat_map(|&wall| self.plane.standing_on(wall));
+        let cell = |pos: &TilePos| self.costmap.lattice.cell(*pos);
+        let blocked = walls
+            .iter()
+            .flat_map(|&wall| self.costmap.standing_on(wall));
         let walls: Vec<_> = blocked.filter_map(|pos| cell(&pos)).collect();
-        let supposed = self.regions.supposing(&self.plane, &walls);
+        let supposed = self.indexes.regions.supposing(&self.costmap, &walls);
         let connected = |start| Some(supposed.connects(cell(start)?, cell(&goal)?));
         starts.iter().any(|start| connected(start) != Some(true))
     }
 
     /// How many landmark tables the grid keeps.
     pub fn landmark_settings(&self) -> LandmarkSettings {
-        self.landmarks.settings
+        self.indexes.landmarks.settings
     }
 
     /// Changes how many landmark tables the grid keeps. New settings discard the present tables.
     pub fn set_landmark_settings(&mut self, settings: LandmarkSettings) {
-        if settings != self.landmarks.settings {
-            self.landmarks = Landmarks::new(&self.plane, settings);
+        if settings != self.indexes.landmarks.settings {
+            self.indexes.landmarks = Landmarks::new(&self.costmap, settings);
         }
     }
 
@@ -230,43 +294,39 @@ impl Grid {
     pub fn without_landmarks(&self) -> Self {
         Self {
             topology: self.topology,
-            plane: self.plane.clone(),
-            regions: self.regions.clone(),
-            landmarks: Landmarks::new(&self.plane, LandmarkSettings::OFF),
-            history: self.history.clone(),
+            costmap: self.costmap.clone(),
+            indexes: Indexes {
+                regions: self.indexes.regions.clone(),
+                landmarks: Landmarks::new(&self.costmap, LandmarkSettings::OFF),
+            },
+            log: self.log.clone(),
             derived_from: self.derived_from,
         }
     }
 
     /// How far the landmark tables have come.
     pub fn landmark_status(&self) -> LandmarkStatus {
-        self.landmarks.status()
+        self.indexes.landmarks.status()
     }
 
     /// Where the landmarks of the largest region stand.
     pub fn landmarks(&self) -> impl Iterator<Item = TilePos> {
-        self.landmarks
+        self.indexes
+            .landmarks
             .cells()
-            .map(|cell| self.plane.lattice.pos(cell))
+            .map(|cell| self.costmap.lattice.pos(cell))
     }
 
     /// Builds and repairs landmark tables for at most `nodes` of work, and returns the work done.
     ///
     /// Searches are exact without it, and faster with it. The plugin calls it for its own grids.
     pub fn maintain(&mut self, nodes: u64) -> u64 {
-        // Repairs are quick and gain at once, so they go first, but cannot starve the builds.
-        let mut spent = self.repair_landmarks(nodes - nodes / 8, InUse::Take);
-        spent += self.build_landmarks(nodes - spent, InUse::Take);
-        spent + self.repair_landmarks(nodes - spent, InUse::Take)
-    }
-
-    pub(crate) fn repair_landmarks(&mut self, nodes: u64, in_use: InUse) -> u64 {
-        self.landmarks.repair(&self.plane, nodes, in_use)
-    }
-
-    pub(crate) fn build_landmarks(&mut self, nodes: u64, in_use: InUse) -> u64 {
-        self.landmarks
-            .build(&self.plane, &self.regions, nodes, in_use)
+        let mut budget = Budget::new(nodes);
+        // The second round gives repairs what the builds have left.
+        for _ in 0..2 {
+            (self.indexes).maintain(&self.costmap, &mut budget, [u64::MAX; 2], None);
+        }
+        nodes - budget.left()
     }
 
     /// Finishes all landmark work now, as a loading screen would.
@@ -275,15 +335,11 @@ impl Grid {
     }
 }
 
-impl core::fmt::Debug for Grid {
-    fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
-        f.debug_struct("Grid")
-            .field("size", &self.size())
-            .field("topology", &self.topology)
-            .field("version", &self.version())
-            .finish_non_exhaustive()
-    }
-}
+debug_by!(Grid {
+    size,
+    topology,
+    version
+});
 
 /// A grid with no tiles.
 impl Default for Grid {

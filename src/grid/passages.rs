@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bevy::{platform::collections::HashMap, prelude::Reflect};
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Cell, Dir, Dirs, Heading};
+use crate::grid::{Cell, Dir, Dirs, SearchDirection};
 
 /// A one-way step between any two tiles: a teleporter, a stair or a drop.
 ///
@@ -13,6 +13,8 @@ use super::{Cell, Dir, Dirs, Heading};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use]
+#[doc(alias = "portal", alias = "off-mesh link", alias = "teleporter")]
 pub struct Link {
     /// Where the link is taken.
     pub from: TilePos,
@@ -71,20 +73,20 @@ impl Passages {
         far_ends(&self.inward, cell)
     }
 
-    /// Where a search on `heading` comes out of each link, and its toll: those before `cell` and
+    /// Where a search on `direction` comes out of each link, and its toll: those before `cell` and
     /// the rest, both going away from it.
     pub fn exits_either_side_of(
         &self,
         cell: Cell,
-        heading: Heading,
+        direction: SearchDirection,
     ) -> (
         impl Iterator<Item = (Cell, u8)>,
         impl Iterator<Item = (Cell, u8)>,
     ) {
         let exit = |(&(exit, _), &toll): (&(Cell, Cell), &u8)| (exit, toll);
-        let links = match heading {
-            Heading::Forward => &self.inward,
-            Heading::Backward => &self.outward,
+        let links = match direction {
+            SearchDirection::Forward => &self.inward,
+            SearchDirection::Backward => &self.outward,
         };
         let split = (cell, Cell(0));
         (

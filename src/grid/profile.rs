@@ -8,7 +8,9 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Dirs, Edit, Grid, GridError, Link, TileChange, TileCost, UnitSize, shifted};
+use crate::grid::{
+    Change, Dirs, Edit, Grid, GridError, Link, TileChange, TileCost, UnitSize, shifted,
+};
 
 /// What kind of ground a tile is, for a [`Profile`] to price. The numbers are the game's to choose;
 /// a tile with no kind is kind 0.
@@ -30,6 +32,8 @@ pub struct Terrain(pub u8);
     derive(serde::Serialize, serde::Deserialize),
     serde(default)
 )]
+#[must_use]
+#[doc(alias = "query filter", alias = "movement type")]
 pub struct Profile {
     open_prices: Vec<(Terrain, TileCost)>,
     wall_prices: Vec<(Terrain, TileCost)>,
@@ -69,7 +73,7 @@ impl Profile {
         self
     }
 
-    /// A unit of this size. A step then costs the dearest tile under it.
+    /// A unit of this size. A step then costs the costliest tile under it.
     pub fn with_size(mut self, size: UnitSize) -> Self {
         self.size = size;
         self
@@ -89,9 +93,10 @@ impl Profile {
 
     /// What one tile costs this kind of unit.
     pub fn cost(&self, terrain: Terrain, cost: TileCost) -> TileCost {
-        let (prices, other) = match cost.is_wall() {
-            true => (&self.wall_prices, self.other_walls),
-            false => (&self.open_prices, self.other_open),
+        let (prices, other) = if cost.is_wall() {
+            (&self.wall_prices, self.other_walls)
+        } else {
+            (&self.open_prices, self.other_open)
         };
         let named = prices
             .iter()
@@ -102,19 +107,22 @@ impl Profile {
 
     /// `base` as this kind of unit sees it, where `terrain` gives each tile's kind.
     pub fn derive(&self, base: &Grid, terrain: impl Fn(TilePos) -> Terrain) -> Grid {
-        let view = View::new(self, base, terrain);
+        let view = ProfileView::new(self, base, terrain);
         let mut grid = Grid::from_fn(base.size(), base.topology(), |pos| view.cost(pos))
             .expect("the size is a grid's, and no price is 0");
         grid.edit(view.passage_edits(&grid, &view.standing_on_any(passage_starts(base))))
             .expect("the passages are a grid's");
-        Arc::make_mut(&mut grid.plane).unit_size = self.size;
-        grid.derived_from = Some(base.history.moment());
+        Arc::make_mut(&mut grid.costmap).unit_size = self.size;
+        grid.derived_from = Some(base.log.revision());
         grid.set_landmark_settings(base.landmark_settings());
         grid
     }
 
     /// Brings a grid from [`Self::derive`] up to date, as one version, after the cost or kind of
     /// the `changed` tiles, or any link or forbidden step, has changed on `base`.
+    ///
+    /// # Errors
+    /// [`GridError::OffMap`] if `derived` is not of the size of `base`.
     pub fn update(
         &self,
         derived: &mut Grid,
@@ -122,10 +130,10 @@ impl Profile {
         terrain: impl Fn(TilePos) -> Terrain,
         changed: impl IntoIterator<Item = TilePos>,
     ) -> Result<Vec<TileChange>, GridError> {
-        let view = View::new(self, base, terrain);
-        let since = derived.derived_from.replace(base.history.moment());
-        let touched: Vec<_> = match since.and_then(|since| base.history.since_moment(since)) {
-            Some(changes) => changes.map(|change| change.pos).collect(),
+        let view = ProfileView::new(self, base, terrain);
+        let since = derived.derived_from.replace(base.log.revision());
+        let touched: Vec<_> = match since.and_then(|since| base.log.since_revision(since)) {
+            Some(changes) => changes.flat_map(Change::tiles).collect(),
             None => passage_starts(base)
                 .chain(passage_starts(derived))
                 .collect(),
@@ -144,31 +152,31 @@ fn passage_starts(grid: &Grid) -> impl Iterator<Item = TilePos> {
 }
 
 /// A grid seen through a profile.
-struct View<'a, T> {
+struct ProfileView<'a, T> {
     profile: &'a Profile,
     base: &'a Grid,
     terrain: T,
     footprint: Vec<IVec2>,
 }
 
-impl<'a, T: Fn(TilePos) -> Terrain> View<'a, T> {
+impl<'a, T: Fn(TilePos) -> Terrain> ProfileView<'a, T> {
     fn new(profile: &'a Profile, base: &'a Grid, terrain: T) -> Self {
         Self {
             profile,
             base,
             terrain,
-            footprint: profile.size.offsets(base.plane.steps).collect(),
+            footprint: profile.size.offsets(base.costmap.steps).collect(),
         }
     }
 
     fn heeds_thin_walls(&self) -> bool {
-        self.base.plane.passages.forbids_any()
+        self.base.costmap.passages.forbids_any()
             && self.profile.other_walls.is_none_or(TileCost::is_wall)
     }
 
     /// Whether a unit at `pos` would have a thin wall through its middle.
     fn is_astride(&self, pos: TilePos) -> bool {
-        let (lattice, passages) = (&self.base.plane.lattice, &self.base.plane.passages);
+        let (lattice, passages) = (&self.base.costmap.lattice, &self.base.costmap.passages);
         let has_wall = |&offset: &IVec2| {
             let cell = lattice.cell_at(lattice.coords_of(pos) + offset);
             let back = Dirs::matching(|dir| {
@@ -184,12 +192,12 @@ impl<'a, T: Fn(TilePos) -> Terrain> View<'a, T> {
 
     /// The position `offset` from `pos` on the lattice, if both are on the map.
     fn shifted(&self, pos: TilePos, offset: IVec2) -> Option<TilePos> {
-        shifted(self.base.plane.lattice, pos, [offset].into_iter()).next()
+        shifted(self.base.costmap.lattice, pos, [offset].into_iter()).next()
     }
 
     /// The positions at which a unit covers any of `tiles`, once each.
     fn standing_on_any(&self, tiles: impl Iterator<Item = TilePos>) -> Vec<TilePos> {
-        let covering = |pos| self.profile.size.standing_on(&self.base.plane, pos);
+        let covering = |pos| self.profile.size.standing_on(&self.base.costmap, pos);
         let mut positions: Vec<_> = tiles.flat_map(covering).collect();
         positions.sort_unstable();
         positions.dedup();
@@ -204,16 +212,16 @@ impl<'a, T: Fn(TilePos) -> Terrain> View<'a, T> {
                     .cost((self.terrain)(tile), self.base.cost(tile)?),
             )
         });
-        let dearest = under.map(|cost| cost.unwrap_or(TileCost::WALL)).max();
-        dearest
+        let costliest = under.map(|cost| cost.unwrap_or(TileCost::WALL)).max();
+        costliest
             .filter(|cost| !cost.is_wall() && !self.is_astride(pos))
             .unwrap_or(TileCost::WALL)
     }
 
     /// The edits that give `derived` the passages from each of `starts`, in place of those it has.
     fn passage_edits(&self, derived: &Grid, starts: &[TilePos]) -> Vec<Edit> {
-        let (lattice, new) = (&self.base.plane.lattice, &self.base.plane.passages);
-        let (old_lattice, old) = (&derived.plane.lattice, &derived.plane.passages);
+        let (lattice, new) = (&self.base.costmap.lattice, &self.base.costmap.passages);
+        let (old_lattice, old) = (&derived.costmap.lattice, &derived.costmap.passages);
         let mut edits = Vec::new();
         for &from in starts {
             if let Some(cell) = old_lattice.cell(from) {

@@ -6,7 +6,7 @@ use bevy::{
 };
 use bevy_ecs_tilemap::map::TilemapType;
 
-use super::{Dir, Dirs, GridError, STEP};
+use crate::grid::{Dir, Dirs, GridError, STEP};
 
 /// The shape of a grid's tiles, and how units move between them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,7 +30,8 @@ impl Topology {
 
     /// Whether exact searches can skip equally cheap alternatives: on four-way grids, and on
     /// eight-way ones with a diagonal cost between 1 and 2.
-    pub fn allows_pruning(self) -> bool {
+    #[cfg_attr(not(feature = "tuner"), expect(dead_code))]
+    pub(crate) fn allows_pruning(self) -> bool {
         Steps::new(self).can_jump()
     }
 }
@@ -56,6 +57,7 @@ impl From<Movement> for Topology {
     derive(serde::Serialize, serde::Deserialize),
     serde(default, deny_unknown_fields)
 )]
+#[must_use]
 pub struct Movement {
     /// When a diagonal step is allowed.
     pub diagonals: Diagonals,
@@ -131,6 +133,9 @@ impl DiagonalCost {
     pub const SQRT_2: Self = Self(core::f32::consts::SQRT_2);
 
     /// A length from 1 to 3. It is rounded to the nearest 408th.
+    ///
+    /// # Errors
+    /// [`GridError::DiagonalCost`] outside that range.
     pub fn new(length: f32) -> Result<Self, GridError> {
         if (1.0..=3.0).contains(&length) {
             Ok(Self(length))
@@ -144,7 +149,7 @@ impl DiagonalCost {
         Self::new(self.0).unwrap_or(Self::SQRT_2).0
     }
 
-    fn length(self) -> u64 {
+    pub(crate) fn length(self) -> u64 {
         (self.get() * STEP as f32).round() as u64
     }
 }
@@ -170,7 +175,7 @@ impl From<DiagonalCost> for f32 {
 }
 
 /// A [`Topology`] as steps on the lattice.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Steps {
     pub dirs: Dirs,
     /// The length of an odd-numbered direction.
@@ -231,17 +236,17 @@ impl Steps {
         open & (edges | corners) & self.dirs
     }
 
-    /// Whether taking diagonals first loses no cheapest path on even ground.
+    /// Whether taking diagonals first loses no cheapest path on uniform ground.
     pub fn can_prune(self) -> bool {
         self.dirs == Dirs::ALL && STEP < self.diagonal && self.diagonal < 2 * STEP
     }
 
-    /// Whether searches can cross even ground in jumps.
+    /// Whether searches can cross uniform ground in jumps.
     pub fn can_jump(self) -> bool {
         self.can_prune() || self.dirs == Dirs::EDGES
     }
 
-    /// Whether a run in `dir` across even ground has to stop at a cell with these `open` neighbours.
+    /// Whether a run in `dir` across uniform ground has to stop at a cell with these `open` neighbours.
     pub fn forces_a_turn(self, open: Dirs, dir: Dir) -> bool {
         // Four-way runs stop where those that may not cut corners do.
         let corners = match self.corners {

@@ -1,4 +1,4 @@
-//! Units larger than one tile.
+//! Units larger than one tile. In place of a clearance map, each size has a derived grid of its own.
 
 use bevy::{
     math::{IVec2, Vec2},
@@ -6,7 +6,7 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Grid, GridError, Lattice, Plane, Steps};
+use crate::grid::{Costmap, Grid, GridError, Lattice, Steps};
 
 /// How many tiles a unit covers, from 1 to 16.
 ///
@@ -15,6 +15,7 @@ use super::{Grid, GridError, Lattice, Plane, Steps};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[doc(alias = "clearance")]
 pub struct UnitSize(u8);
 
 impl UnitSize {
@@ -22,6 +23,9 @@ impl UnitSize {
     pub const ONE: Self = Self(1);
 
     /// A size from 1 to 16.
+    ///
+    /// # Errors
+    /// [`GridError::UnitSize`] outside that range.
     pub const fn new(size: u8) -> Result<Self, GridError> {
         match size {
             1..=16 => Ok(Self(size)),
@@ -36,27 +40,28 @@ impl UnitSize {
 
     /// The tiles of `grid` that a unit at `pos` covers.
     pub fn tiles(self, grid: &Grid, pos: TilePos) -> impl Iterator<Item = TilePos> + use<> {
-        shifted(grid.plane.lattice, pos, self.offsets(grid.plane.steps))
+        shifted(grid.costmap.lattice, pos, self.offsets(grid.costmap.steps))
     }
 
     /// The positions at which a unit covers `pos`.
     pub(crate) fn standing_on(
         self,
-        plane: &Plane,
+        costmap: &Costmap,
         pos: TilePos,
     ) -> impl Iterator<Item = TilePos> + use<> {
         shifted(
-            plane.lattice,
+            costmap.lattice,
             pos,
-            self.offsets(plane.steps).map(|offset| -offset),
+            self.offsets(costmap.steps).map(|offset| -offset),
         )
     }
 
     /// From a unit's position to its middle, on the lattice.
     pub(crate) fn centre(self, steps: Steps) -> Vec2 {
-        match steps.is_hex() {
-            true => Vec2::ZERO,
-            false => Vec2::splat(f32::from(self.get() - 1) / 2.0),
+        if steps.is_hex() {
+            Vec2::ZERO
+        } else {
+            Vec2::splat(f32::from(self.get() - 1) / 2.0)
         }
     }
 
@@ -85,4 +90,18 @@ pub(crate) fn shifted(
     let origin = lattice.cell(pos).map(|_| lattice.coords_of(pos));
     let positions = offsets.filter_map(move |offset| Some(lattice.pos_at(origin? + offset)));
     positions.filter(move |&pos| lattice.cell(pos).is_some())
+}
+
+/// The tiles that a grid's unit covers, wherever it stands.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Footprint {
+    pub lattice: Lattice,
+    pub steps: Steps,
+    pub size: UnitSize,
+}
+
+impl Footprint {
+    pub fn at(self, pos: TilePos) -> impl Iterator<Item = TilePos> {
+        shifted(self.lattice, pos, self.size.offsets(self.steps))
+    }
 }

@@ -9,6 +9,7 @@ use crate::grid::TileCost;
 /// By default `.`, `G` and `S` cost 1, the digits 1 to 9 cost their value, and `@`, `O`, `T` and
 /// `W` are walls. Those letters mean the same in lower case.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
 pub struct Legend(HashMap<char, TileCost>);
 
 impl Legend {

@@ -28,6 +28,9 @@ pub struct TextMap {
 
 impl TextMap {
     /// Reads a map whose symbols are those of `legend`.
+    ///
+    /// # Errors
+    /// A [`ParseError`] with the first line at fault.
     pub fn parse(text: &str, legend: &Legend) -> Result<Self, ParseError> {
         let mut lines = lines(text);
         let (size, kind, header_end) = header(trimmed(&mut lines))?;

@@ -32,6 +32,9 @@ pub enum ScenarioStep {
 
 impl Scenario {
     /// Reads a scenario for `map`, whose legend gives the symbols of its `set` lines.
+    ///
+    /// # Errors
+    /// A [`ParseError`] with the first line at fault.
     pub fn parse(text: &str, map: &TextMap) -> Result<Self, ParseError> {
         let mut lines = trimmed(lines(text)).peekable();
         let &(line, first) = lines

@@ -1,55 +1,34 @@
 //! The Bevy side: mirroring tiles, serving requests within a budget, and moving units.
 
 mod agent;
-mod ancestry;
-mod audit;
-mod backlog;
-mod box_index;
-mod budget;
-mod diagnostics;
-mod field;
-mod grid_state;
-mod mirror;
-mod nav_grid;
+mod map;
 mod pathfinder;
-mod pause;
-mod placement;
-mod rejections;
-mod removals;
-mod request;
-mod saving;
-mod service;
+mod requests;
+mod scheduler;
+mod support;
 
 use bevy::{
     ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
     prelude::*,
 };
 
-pub use agent::{
-    ActivePath, Avoid, ClaimError, FollowPath, Journey, LinkTaken, Occupancy, Occupant, Pursue,
-    Step, Stride, Stuck, Tempo,
-};
-pub use budget::PathBudget;
-pub use diagnostics::PathDiagnostics;
-pub use field::{Flow, FollowField, NavField};
-pub use grid_state::{GridState, GridStats};
-pub use nav_grid::{NavGrid, NavLayer, NavPassage, NavProfile, NavRejected, Passage, TileChanged};
-pub use pathfinder::Pathfinder;
-pub use placement::Placement;
-pub use request::{Arrived, PathFailed, PathFound, PathRequest, PathStatus, Priority};
-
+pub use self::{agent::*, map::*, pathfinder::*, requests::*, scheduler::*, support::*};
 use crate::{
     grid::{Terrain, TileCost},
     route::SearchSettings,
 };
-use pause::unfiltered;
-use removals::Removals;
 
 /// Adds pathfinding. It needs no other plugin, though followers move only if there is a `Time`.
 ///
 /// It runs in `PostUpdate` unless told otherwise, so whatever `Update` did to tiles and requests
 /// takes effect on the same frame.
+///
+/// ```
+/// # use {bevy::prelude::*, bevy_ecs_tilemap::prelude::*, bevy_tilepath::prelude::*};
+/// App::new().add_plugins((MinimalPlugins, TilePathPlugin::default()));
+/// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct TilePathPlugin {
     schedule: InternedScheduleLabel,
 }
@@ -72,10 +51,11 @@ impl Default for TilePathPlugin {
 
 /// The phases of one tick, which run in this order.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum TilePathSystems {
     /// Tile edits reach the grids, bump their versions and are reported as [`TileChanged`].
     Mirror,
-    /// The paths that those edits touch are judged. No [`ActivePath`] then offers a forbidden step.
+    /// The paths that those edits touch are validated. No [`ActivePath`] then offers a forbidden step.
     Judge,
     /// Requests are answered, and landmarks and fields kept up, within the [`PathBudget`].
     Serve,
@@ -87,12 +67,12 @@ impl Plugin for TilePathPlugin {
     fn build(&self, app: &mut App) {
         use TilePathSystems::{Judge, Mirror, Move, Serve};
 
-        backlog::add_bounded_message::<TileChanged>(app);
-        backlog::add_bounded_message::<NavRejected>(app);
+        add_bounded_message::<TileChanged>(app);
+        add_bounded_message::<NavRejected>(app);
         app.init_resource::<PathBudget>()
-            .init_resource::<mirror::Mirror>()
-            .init_resource::<budget::Allowance>()
-            .init_resource::<rejections::Rejections>()
+            .init_resource::<TileMirror>()
+            .init_resource::<TickBudget>()
+            .init_resource::<Rejections>()
             .init_resource::<Occupancy>()
             .register_type::<TileCost>()
             .register_type::<Terrain>()
@@ -116,31 +96,31 @@ impl Plugin for TilePathPlugin {
             );
         let world = app.world_mut();
         let mirroring = (
-            diagnostics::start_clock,
-            unfiltered(world, mirror::mirror_tiles),
-            unfiltered(world, mirror::mirror_profiles),
-            unfiltered(world, audit::find_misplaced),
-            unfiltered(world, audit::check_grids),
+            start_clock,
+            unfiltered(world, mirror_tiles),
+            unfiltered(world, mirror_profiles),
+            unfiltered(world, find_misplaced),
+            unfiltered(world, check_grids),
         );
-        let judging = unfiltered(world, service::judge_paths);
+        let judging = unfiltered(world, invalidate_paths);
         let serving = (
-            unfiltered(world, agent::locate_units),
-            unfiltered(world, agent::sight_targets),
-            unfiltered(world, service::take_requests),
-            budget::open_allowance,
-            unfiltered(world, field::begin_updates),
-            unfiltered(world, service::serve_requests),
-            unfiltered(world, field::finish_updates),
+            unfiltered(world, locate_units),
+            unfiltered(world, sight_targets),
+            unfiltered(world, take_requests),
+            open_budget,
+            unfiltered(world, begin_updates),
+            unfiltered(world, serve_requests),
+            unfiltered(world, finish_updates),
         );
         let moving = (
-            unfiltered(world, agent::follow_paths),
+            unfiltered(world, follow_paths),
             (
-                unfiltered(world, agent::report_progress),
-                unfiltered(world, agent::report_occupants),
-                unfiltered(world, rejections::report_rejections),
+                unfiltered(world, report_progress),
+                unfiltered(world, report_occupants),
+                unfiltered(world, report_rejections),
             )
                 .chain_ignore_deferred(),
-            diagnostics::publish,
+            publish,
         );
         app.add_systems(
             self.schedule,
@@ -151,9 +131,9 @@ impl Plugin for TilePathPlugin {
                 moving.chain().in_set(Move),
             ),
         );
-        mirror::ChangedTiles::keep_removals_for(app);
+        ChangedTiles::keep_removals_for(app);
         Removals::<NavPassage>::keep_for(app);
         PathDiagnostics::register(app);
-        saving::register(app);
+        register_saved_types(app);
     }
 }

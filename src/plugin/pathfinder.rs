@@ -6,15 +6,22 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::GridState;
 use crate::{
     grid::{Cost, Grid},
+    plugin::GridState,
     route::{Goal, MovementRange, PathCache, PathError, PathQuery, PathResult, Rules, Searcher},
 };
 
 /// Answers queries at once, outside the tick's budget, on the grids as last mirrored.
 ///
 /// Nothing asked here changes which paths requests get, or when.
+///
+/// ```
+/// # use {bevy::prelude::*, bevy_ecs_tilemap::prelude::*, bevy_tilepath::prelude::*};
+/// fn preview(mut finder: Pathfinder, map: Single<Entity, With<NavGrid>>) {
+///     info!("{:?}", finder.find(*map, TilePos::new(0, 0), TilePos::new(9, 9)));
+/// }
+/// ```
 #[derive(SystemParam)]
 pub struct Pathfinder<'w, 's> {
     grids: Query<'w, 's, &'static GridState>,
@@ -24,13 +31,21 @@ pub struct Pathfinder<'w, 's> {
     caches: Local<'s, EntityHashMap<PathCache>>,
 }
 
+debug_by!(Pathfinder<'w, 's> where ['w, 's] {});
+
 impl Pathfinder<'_, '_> {
     /// A path on `grid` from `from` to `goal`: the cheapest, unless the grid's settings say otherwise.
+    ///
+    /// # Errors
+    /// A [`PathError`] that says why there is no path.
     pub fn find(&mut self, grid: Entity, from: TilePos, goal: impl Into<Goal>) -> PathResult {
         self.answer(grid, &PathQuery::new(from, goal))
     }
 
     /// Answers `query` on `grid`.
+    ///
+    /// # Errors
+    /// A [`PathError`] that says why there is no path.
     pub fn answer(&mut self, grid: Entity, query: &PathQuery) -> PathResult {
         let state = self.grids.get(grid).map_err(|_| PathError::NoGrid)?;
         let live = state.grid().ok_or(PathError::NoGrid)?;
@@ -46,6 +61,9 @@ impl Pathfinder<'_, '_> {
     }
 
     /// Every tile of `grid` that can be reached from `from` for at most `budget`.
+    ///
+    /// # Errors
+    /// [`PathError`], if there is no grid or `from` is a wall or off it.
     pub fn range(
         &mut self,
         grid: Entity,
@@ -56,6 +74,9 @@ impl Pathfinder<'_, '_> {
     }
 
     /// As [`Self::range`], under `rules` such as [`Occupancy::rules`](super::Occupancy::rules).
+    ///
+    /// # Errors
+    /// As [`Self::range`].
     pub fn range_under(
         &mut self,
         grid: Entity,

@@ -1,12 +1,14 @@
-//! Remembering answers, for as long as they can be proved right.
+//! Remembering answers, for as long as `validate.rs` can prove them right.
 
 use bevy::{
     platform::collections::HashMap,
     prelude::{Reflect, ReflectDefault},
 };
 
-use super::{PathError, PathQuery, PathResult, Searcher, Verdict, judge, still_fails};
-use crate::grid::{Grid, GridVersion, Identity};
+use crate::{
+    grid::{Grid, GridVersion, Identity},
+    route::{PathError, PathQuery, PathResult, Searcher, Validity, still_fails, validate},
+};
 
 /// How much a [`PathCache`] may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
@@ -38,6 +40,7 @@ impl Default for CacheSettings {
 
 /// What a cache has done, and what it holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct CacheStats {
     /// Look-ups that it answered.
     pub hits: u64,
@@ -65,7 +68,7 @@ impl CacheStats {
 
 /// Answers to queries on one grid, failures included.
 ///
-/// An edit costs the cache nothing. An entry from an older version is judged when it is next asked
+/// An edit costs the cache nothing. An entry from an older version is validated when it is next asked
 /// for, and is served only on proof that no change could have bettered or broken it. Queries with
 /// [`Rules`](super::Rules) are never cached.
 #[derive(Debug, Default)]
@@ -80,22 +83,22 @@ pub struct PathCache {
 
 #[derive(Debug, Default)]
 struct Generation {
-    entries: HashMap<PathQuery, Entry>,
+    entries: HashMap<PathQuery, CacheEntry>,
     bytes: usize,
 }
 
 #[derive(Debug)]
-struct Entry {
+struct CacheEntry {
     result: PathResult,
     version: GridVersion,
     bytes: usize,
 }
 
 impl Generation {
-    fn remove(&mut self, query: &PathQuery) -> Option<Entry> {
-        self.entries
-            .remove(query)
-            .inspect(|entry| self.bytes -= entry.bytes)
+    fn remove(&mut self, query: &PathQuery) -> Option<CacheEntry> {
+        let entry = self.entries.remove(query)?;
+        self.bytes -= entry.bytes;
+        Some(entry)
     }
 }
 
@@ -130,6 +133,9 @@ impl PathCache {
     }
 
     /// Answers `query` from the cache, or else with `searcher`.
+    ///
+    /// # Errors
+    /// A [`PathError`] that says why there is no path.
     pub fn answer(
         &mut self,
         grid: &Grid,
@@ -149,7 +155,7 @@ impl PathCache {
     }
 
     fn takes(&mut self, grid: &Grid, query: &PathQuery) -> bool {
-        if self.grid.replace(grid.history.identity) != Some(grid.history.identity) {
+        if self.grid.replace(grid.log.identity) != Some(grid.log.identity) {
             self.clear();
         }
         self.settings != CacheSettings::OFF && query.rules.is_empty()
@@ -163,7 +169,8 @@ impl PathCache {
             Some(entry) if entry.version == grid.version() => Some(entry.result.clone()),
             _ => self.revive(grid, query),
         };
-        result.inspect(|_| self.counts.hits += 1)
+        self.counts.hits += u64::from(result.is_some());
+        result
     }
 
     /// Takes out any entry for `query`, and puts it back as recent and current if it is still right.
@@ -173,7 +180,7 @@ impl PathCache {
             .remove(query)
             .or_else(|| self.older.remove(query))?;
         let is_right = match &entry.result {
-            Ok(path) => judge(grid, query, path, 0, entry.version) == Verdict::Sound,
+            Ok(path) => validate(grid, query, path, 0, entry.version) == Validity::Valid,
             Err(error) => still_fails(grid, query, *error, entry.version),
         };
         if !is_right {
@@ -206,7 +213,7 @@ impl PathCache {
 
     fn store(&mut self, query: &PathQuery, result: &PathResult, version: GridVersion) {
         // A hash table may be half empty.
-        let bytes = 2 * size_of::<(PathQuery, Entry)>()
+        let bytes = 2 * size_of::<(PathQuery, CacheEntry)>()
             + size_of_val(query.goal.tiles())
             + result.as_ref().map_or(0, |path| path.bytes());
         let half = self.settings.max_bytes / 2;
@@ -216,7 +223,7 @@ impl PathCache {
         if (self.recent.bytes + bytes) as u64 > half {
             self.older = core::mem::take(&mut self.recent);
         }
-        let entry = Entry {
+        let entry = CacheEntry {
             result: result.clone(),
             version,
             bytes,

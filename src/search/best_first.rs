@@ -1,11 +1,14 @@
-//! The one search loop.
+//! The one search loop: best-first search, of which A*, Dijkstra's algorithm, greedy search, BFS and
+//! DFS are cases. It differs from the textbook in that it can pause, and that its open list (the
+//! *frontier*) may be sorted only coarsely.
 
 use core::task::Poll;
 
-use super::{Frontier, Graph, Objective, Order, Revisit, Successors, Visit};
+use crate::search::{Frontier, Graph, Objective, Revisit, SearchOrder, Successors, Visit};
 
 /// What a search did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Counters {
     /// Nodes taken off the frontier, the goal included and stale entries not.
     pub expanded: u64,
@@ -48,15 +51,21 @@ pub(crate) enum Outcome<N> {
 /// A search in progress. It borrows nothing between calls, so it can pause for any length of time.
 #[derive(Clone, Debug)]
 pub(crate) struct BestFirst<N> {
-    order: Order,
+    order: SearchOrder,
     /// Keys from this one up lead to nothing wanted.
     bound: u64,
     best: Option<N>,
     pub counters: Counters,
 }
 
+impl<N: Copy> Default for BestFirst<N> {
+    fn default() -> Self {
+        Self::new(SearchOrder::CHEAPEST)
+    }
+}
+
 impl<N: Copy> BestFirst<N> {
-    pub fn new(order: Order) -> Self {
+    pub fn new(order: SearchOrder) -> Self {
         Self {
             order,
             bound: u64::MAX,
@@ -80,21 +89,6 @@ impl<N: Copy> BestFirst<N> {
         frontier.push(self.order.key(visit.cost, estimate), visit.node);
         store.open(visit);
         self.counters.generated += 1;
-    }
-
-    /// As [`Self::run`], taking its expansions from `nodes`. Returns whether the search has ended.
-    pub fn spend<G: Graph<Node = N>>(
-        &mut self,
-        graph: &G,
-        objective: &impl Objective<N>,
-        frontier: &mut impl Frontier<N>,
-        store: &mut impl Store<N, G::Via>,
-        nodes: &mut u64,
-    ) -> bool {
-        let before = self.counters.expanded;
-        let progress = self.run(graph, objective, frontier, store, *nodes);
-        *nodes -= self.counters.expanded - before;
-        progress.is_ready()
     }
 
     /// Ends a paused search. It has an outcome if only stale entries stood before one.
@@ -124,7 +118,7 @@ impl<N: Copy> BestFirst<N> {
         nodes: u64,
     ) -> Poll<Outcome<N>> {
         let pause_at = self.counters.expanded.saturating_add(nodes);
-        let mut run = Run {
+        let mut run = Expansion {
             search: self.clone(),
             objective,
             frontier,
@@ -145,8 +139,12 @@ impl<N: Copy> BestFirst<N> {
             let Some((key, node)) = run.frontier.pop() else {
                 break Poll::Ready(search.best.map_or(Outcome::Exhausted, Outcome::Found));
             };
-            let fresh = (key < search.bound).then(|| run.store.close(node, key));
-            let Some(visit) = fresh.flatten() else {
+            let fresh = if key < search.bound {
+                run.store.close(node, key)
+            } else {
+                None
+            };
+            let Some(visit) = fresh else {
                 counters.stale_pops += 1;
                 continue;
             };
@@ -164,14 +162,14 @@ impl<N: Copy> BestFirst<N> {
 }
 
 /// A search with everything it works on.
-struct Run<'a, N, O, F, S> {
+struct Expansion<'a, N, O, F, S> {
     search: BestFirst<N>,
     objective: &'a O,
     frontier: &'a mut F,
     store: &'a mut S,
 }
 
-impl<N, V, O, F, S> Successors<N, V> for Run<'_, N, O, F, S>
+impl<N, V, O, F, S> Successors<N, V> for Expansion<'_, N, O, F, S>
 where
     N: Copy,
     O: Objective<N>,

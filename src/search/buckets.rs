@@ -1,13 +1,15 @@
-//! A bucket queue: the frontier of every exact search on a grid.
+//! A bucket queue (Dial's queue): the open list of every exact search on a grid. Here a bucket is
+//! many keys wide, and keys beyond the ring wait in a heap.
 
-use super::{Frontier, frontier::Heap};
+use crate::search::{Frontier, Heap};
 
+/// The buckets in the ring. Their heads take 16 KiB, which stays in the first-level cache.
 const RING: usize = 4096;
 const WORDS: usize = RING / 64;
 const END: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
-struct Entry<N> {
+struct BucketEntry<N> {
     key: u64,
     node: N,
     next: u32,
@@ -22,7 +24,7 @@ struct Entry<N> {
 pub(crate) struct Buckets<N> {
     heads: Box<[u32; RING]>,
     occupied: [u64; WORDS],
-    entries: Vec<Entry<N>>,
+    entries: Vec<BucketEntry<N>>,
     free: u32,
     /// Entries too far ahead for the ring.
     beyond: Heap<N>,
@@ -67,7 +69,7 @@ impl<N: Copy> Buckets<N> {
     fn link(&mut self, bucket: u64, key: u64, node: N) {
         let slot = bucket as usize % RING;
         let next = self.heads[slot];
-        let entry = Entry { key, node, next };
+        let entry = BucketEntry { key, node, next };
         self.occupied[slot / 64] |= 1 << (slot % 64);
         if let Some(reused) = self.entries.get_mut(self.free as usize) {
             self.heads[slot] = self.free;

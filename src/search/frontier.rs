@@ -1,9 +1,9 @@
-//! The orders in which waiting nodes are taken.
+//! Open lists, here called frontiers: the orders in which waiting nodes are taken.
 
 use core::cmp::Ordering;
 use std::collections::{BinaryHeap, VecDeque};
 
-use super::Algorithm;
+use crate::search::Algorithm;
 
 /// Nodes waiting to be expanded.
 pub(crate) trait Frontier<N> {

@@ -25,23 +25,18 @@
 //! # Ok::<(), bevy_tilepath::search::SearchError>(())
 //! ```
 
-mod audit;
 mod best_first;
 mod buckets;
-mod deepening;
+mod budget;
+mod flood;
 mod frontier;
 mod graph;
+mod ida_star;
 mod solver;
 mod strategy;
+mod violations;
 
-pub use best_first::Counters;
-pub use solver::{Problem, SearchError, Solution, Solver, solve};
-pub use strategy::{Algorithm, Guarantee, InvalidWeight, Strategy, Weight};
-
-pub(crate) use audit::Audited;
-pub(crate) use best_first::{BestFirst, NodeState, Outcome, Store};
-pub(crate) use buckets::Buckets;
-pub(crate) use deepening::Deepening;
-pub(crate) use frontier::{AnyFrontier, Frontier};
-pub(crate) use graph::{Everywhere, Graph, Objective, Successors, Visit};
-pub(crate) use strategy::{Order, Revisit};
+pub use self::{best_first::*, solver::*, strategy::*};
+pub(crate) use self::{
+    buckets::*, budget::*, flood::*, frontier::*, graph::*, ida_star::*, violations::*,
+};

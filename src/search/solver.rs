@@ -4,9 +4,9 @@ use core::{hash::Hash, iter, task::Poll};
 
 use bevy::platform::collections::HashMap;
 
-use super::{
-    Algorithm, AnyFrontier, Audited, BestFirst, Counters, Deepening, Graph, Guarantee, NodeState,
-    Objective, Outcome, Store, Strategy, Successors, Visit,
+use crate::search::{
+    Algorithm, AnyFrontier, BestFirst, Counters, Graph, Guarantee, IdaStar, NodeState, Objective,
+    Outcome, Store, Strategy, Successors, ViolationCounter, Visit,
 };
 
 /// A graph, with the goals to reach in it.
@@ -50,6 +50,9 @@ pub enum SearchError {
 }
 
 /// Searches `problem` from `start` to the end.
+///
+/// # Errors
+/// A [`SearchError`], if no goal is found.
 pub fn solve<P: Problem>(
     problem: P,
     start: P::Node,
@@ -59,19 +62,22 @@ pub fn solve<P: Problem>(
 }
 
 /// A search of a [`Problem`] that can be paused and watched.
+#[must_use]
 pub struct Solver<P: Problem> {
-    problem: Posed<P>,
+    problem: ProblemGraph<P>,
     strategy: Strategy,
-    method: Method<P::Node>,
+    method: Traversal<P::Node>,
     violations: Option<u64>,
     result: Option<Result<Solution<P::Node>, SearchError>>,
 }
+
+debug_by!(Solver<P> where [P: Problem] { counters });
 
 impl<P: Problem> Solver<P> {
     /// A search that has not yet expanded `start`.
     pub fn new(problem: P, start: P::Node, strategy: impl Into<Strategy>) -> Self {
         let strategy = strategy.into();
-        let problem = Posed(problem);
+        let problem = ProblemGraph(problem);
         let estimate = problem.estimate(start);
         let start = Visit {
             node: start,
@@ -79,13 +85,13 @@ impl<P: Problem> Solver<P> {
             via: None,
         };
         let method = if let Algorithm::IdaStar { .. } = strategy.algorithm {
-            Method::Deepening(Deepening::new(strategy.order(), start, estimate))
+            Traversal::IdaStar(IdaStar::new(strategy.order(), start, estimate))
         } else {
             let mut search = BestFirst::new(strategy.order());
             let (mut frontier, mut seen) = (AnyFrontier::default(), Seen(HashMap::new()));
             frontier.reset(strategy.algorithm);
             search.seed(start, estimate, &mut frontier, &mut seen);
-            Method::BestFirst(search, frontier, seen)
+            Traversal::BestFirst(search, frontier, seen)
         };
         Self {
             problem,
@@ -111,6 +117,9 @@ impl<P: Problem> Solver<P> {
     }
 
     /// Goes on to the end.
+    ///
+    /// # Errors
+    /// As [`solve`].
     pub fn finish(&mut self) -> Result<Solution<P::Node>, SearchError> {
         loop {
             if let Poll::Ready(result) = self.step(u64::MAX) {
@@ -122,8 +131,8 @@ impl<P: Problem> Solver<P> {
     /// What the search has done so far.
     pub fn counters(&self) -> Counters {
         let counters = match &self.method {
-            Method::BestFirst(search, ..) => search.counters,
-            Method::Deepening(search) => search.counters,
+            Traversal::BestFirst(search, ..) => search.counters,
+            Traversal::IdaStar(search) => search.counters,
         };
         Counters {
             violations: self.violations,
@@ -136,7 +145,7 @@ impl<P: Problem> Solver<P> {
         let nodes = nodes.min(limit - self.counters().expanded);
         let problem = &self.problem;
         let progress = if let Some(violations) = &mut self.violations {
-            let audited = Audited::new(problem, problem);
+            let audited = ViolationCounter::new(problem, problem);
             let progress = self.method.run(&audited, problem, nodes);
             *violations += audited.violations();
             progress
@@ -154,11 +163,13 @@ impl<P: Problem> Solver<P> {
 
     fn solution(&self, goal: P::Node) -> Solution<P::Node> {
         let mut visits: Vec<_> = match &self.method {
-            Method::Deepening(search) => search.path().iter().rev().copied().collect(),
-            Method::BestFirst(.., Seen(seen)) => iter::successors(Some(seen[&goal].0), |visit| {
-                visit.via.map(|edge| seen[&edge.from].0)
-            })
-            .collect(),
+            Traversal::IdaStar(search) => search.path().iter().rev().copied().collect(),
+            Traversal::BestFirst(.., Seen(seen)) => {
+                iter::successors(Some(seen[&goal].0), |visit| {
+                    visit.via.map(|edge| seen[&edge.from].0)
+                })
+                .collect()
+            }
         };
         visits.reverse();
         // A reopened ancestor can leave the goal's recorded cost too high, so add the steps again.
@@ -177,14 +188,14 @@ struct Edge<N> {
     cost: u64,
 }
 
-type Reached<N> = Visit<N, Option<Edge<N>>>;
+type SolverVisit<N> = Visit<N, Option<Edge<N>>>;
 
-enum Method<N> {
+enum Traversal<N> {
     BestFirst(BestFirst<N>, AnyFrontier<N>, Seen<N>),
-    Deepening(Deepening<N, Option<Edge<N>>>),
+    IdaStar(IdaStar<N, Option<Edge<N>>>),
 }
 
-impl<N: Copy + Eq + Hash> Method<N> {
+impl<N: Copy + Eq + Hash> Traversal<N> {
     fn run(
         &mut self,
         graph: &impl Graph<Node = N, Via = Option<Edge<N>>>,
@@ -195,19 +206,19 @@ impl<N: Copy + Eq + Hash> Method<N> {
             Self::BestFirst(search, frontier, seen) => {
                 search.run(graph, objective, frontier, seen, nodes)
             }
-            Self::Deepening(search) => search.run(graph, objective, nodes),
+            Self::IdaStar(search) => search.run(graph, objective, nodes),
         }
     }
 }
 
 /// A user's problem in the terms that the loop asks for.
-struct Posed<P>(P);
+struct ProblemGraph<P>(P);
 
-impl<P: Problem> Graph for Posed<P> {
+impl<P: Problem> Graph for ProblemGraph<P> {
     type Node = P::Node;
     type Via = Option<Edge<P::Node>>;
 
-    fn expand(&self, visit: Reached<P::Node>, out: &mut impl Successors<P::Node, Self::Via>) {
+    fn expand(&self, visit: SolverVisit<P::Node>, out: &mut impl Successors<P::Node, Self::Via>) {
         let from = visit.node;
         for (node, cost) in self.0.successors(from) {
             out.offer(Visit {
@@ -219,7 +230,7 @@ impl<P: Problem> Graph for Posed<P> {
     }
 }
 
-impl<P: Problem> Objective<P::Node> for Posed<P> {
+impl<P: Problem> Objective<P::Node> for ProblemGraph<P> {
     fn estimate(&self, node: P::Node) -> u64 {
         // A key that saturated would pass for one beyond every bound.
         self.0.estimate(node).min(u64::MAX / 2)
@@ -230,7 +241,7 @@ impl<P: Problem> Objective<P::Node> for Posed<P> {
     }
 }
 
-struct Seen<N>(HashMap<N, (Reached<N>, NodeState)>);
+struct Seen<N>(HashMap<N, (SolverVisit<N>, NodeState)>);
 
 impl<N: Copy + Eq + Hash> Store<N, Option<Edge<N>>> for Seen<N> {
     fn improves(&self, node: N, cost: u64) -> bool {
@@ -241,11 +252,11 @@ impl<N: Copy + Eq + Hash> Store<N, Option<Edge<N>>> for Seen<N> {
         self.0.get(&node).map_or(NodeState::Unseen, |seen| seen.1)
     }
 
-    fn open(&mut self, visit: Reached<N>) {
+    fn open(&mut self, visit: SolverVisit<N>) {
         self.0.insert(visit.node, (visit, NodeState::Open));
     }
 
-    fn close(&mut self, node: N, _: u64) -> Option<Reached<N>> {
+    fn close(&mut self, node: N, _: u64) -> Option<SolverVisit<N>> {
         let (visit, state) = self.0.get_mut(&node)?;
         (core::mem::replace(state, NodeState::Closed) == NodeState::Open).then_some(*visit)
     }

@@ -9,6 +9,7 @@ use bevy::reflect::{Reflect, std_traits::ReflectDefault};
 #[reflect(Default)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum Algorithm {
     /// Least cost so far plus estimate. With a [`Weight`] above 1 this is weighted A*.
     #[default]
@@ -41,12 +42,12 @@ impl Algorithm {
     };
 
     /// Whether the algorithm reads a heuristic.
-    pub fn is_informed(self) -> bool {
+    pub(crate) fn is_informed(self) -> bool {
         matches!(self, Self::AStar | Self::Greedy | Self::IdaStar { .. })
     }
 
     /// Whether the algorithm reads a [`Weight`].
-    pub fn is_weighted(self) -> bool {
+    pub(crate) fn is_weighted(self) -> bool {
         matches!(self, Self::AStar | Self::IdaStar { .. })
     }
 
@@ -80,6 +81,7 @@ impl fmt::Display for Algorithm {
     derive(serde::Serialize, serde::Deserialize),
     serde(try_from = "f32", into = "f32")
 )]
+#[doc(alias = "weighted A*")]
 pub struct Weight(f32);
 
 /// A weight that is not a number from 0 to 1000.
@@ -92,6 +94,9 @@ impl Weight {
     pub const ONE: Self = Self(1.0);
 
     /// A weight from 0 to 1000.
+    ///
+    /// # Errors
+    /// [`InvalidWeight`] outside that range.
     pub fn new(weight: f32) -> Result<Self, InvalidWeight> {
         if (0.0..=1000.0).contains(&weight) {
             Ok(Self(weight))
@@ -203,7 +208,7 @@ impl Strategy {
         }
     }
 
-    pub(crate) fn order(self) -> Order {
+    pub(crate) fn order(self) -> SearchOrder {
         let (ranking, revisit) = match self.algorithm {
             Algorithm::AStar | Algorithm::IdaStar { .. } if self.weight != Weight::ONE => {
                 let weight = (self.weight.get() * WEIGHT_UNIT as f32) as u64;
@@ -216,7 +221,7 @@ impl Strategy {
                 (Ranking::Cost, Revisit::Never)
             }
         };
-        Order { ranking, revisit }
+        SearchOrder { ranking, revisit }
     }
 }
 
@@ -241,12 +246,12 @@ pub(crate) enum Revisit {
 
 /// A strategy as the loop sees it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Order {
+pub(crate) struct SearchOrder {
     ranking: Ranking,
     pub revisit: Revisit,
 }
 
-impl Order {
+impl SearchOrder {
     pub const CHEAPEST: Self = Self {
         ranking: Ranking::Sum,
         revisit: Revisit::Always,

@@ -98,6 +98,8 @@ struct Trial {
     worst_extra: f64,
 }
 
+debug_by!(Comparison { is_finished });
+
 impl Comparison {
     /// A comparison that has not yet begun. Each query keeps its goal, rules and cost limit; its
     /// own settings and node limit are dropped. With no queries there is nothing to score.

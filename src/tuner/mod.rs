@@ -9,11 +9,11 @@
 
 mod candidate;
 mod compare;
+mod input_capture;
 mod panel;
 mod playback;
 mod probe;
 mod session;
-mod shield;
 mod timed;
 
 use core::time::Duration;
@@ -34,6 +34,7 @@ use crate::{debug::PathOverlayPlugin, plugin::TilePathSystems};
 /// Adds the tuner. Add it after `DefaultPlugins`. It adds `EguiPlugin` unless the game does, before
 /// or after.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct TunerPlugin {
     key: KeyCode,
     file: PathBuf,
@@ -94,7 +95,7 @@ impl Plugin for TunerPlugin {
         if !app.is_plugin_added::<RenderPlugin>() {
             return warn!("the tuner is not shown: add its plugin after DefaultPlugins");
         }
-        app.add_plugins((PathOverlayPlugin, shield::plugin))
+        app.add_plugins((PathOverlayPlugin, input_capture::plugin))
             .init_resource::<session::Session>()
             .insert_resource(panel::Panel::new(&self.file))
             .add_systems(Update, session::update)

@@ -7,7 +7,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::Probe;
 use crate::{
-    debug::{SearchOverlay, rest::Rest},
+    debug::{SearchOverlay, throttle::Throttle},
     grid::Grid,
     route::SearchSettings,
 };
@@ -24,7 +24,7 @@ pub(super) enum End {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Pace {
+pub(super) enum PlaybackMode {
     #[default]
     Paused,
     /// One expansion, and then paused.
@@ -39,7 +39,7 @@ pub(super) struct Playback {
     pub goal: Option<TilePos>,
     /// The end that the next click on the map sets.
     pub picking: Option<End>,
-    pub pace: Pace,
+    pub mode: PlaybackMode,
     /// Expansions a second.
     pub speed: f64,
     /// Dropped to begin again.
@@ -49,7 +49,7 @@ pub(super) struct Playback {
     /// The expansions and paths last drawn.
     drawn: Option<(u64, bool, bool)>,
     /// Listing what a search has reached reads the whole grid.
-    rest: Rest,
+    throttle: Throttle,
 }
 
 impl Default for Playback {
@@ -58,12 +58,12 @@ impl Default for Playback {
             start: None,
             goal: None,
             picking: None,
-            pace: Pace::default(),
+            mode: PlaybackMode::default(),
             speed: 200.0,
             probe: None,
             earned: 0.0,
             drawn: None,
-            rest: Rest::default(),
+            throttle: Throttle::default(),
         }
     }
 }
@@ -102,7 +102,7 @@ impl Playback {
         if let Some(old) = self.probe.take_if(is_outdated) {
             // Whoever has seen the end wants to see what a new setting makes of it.
             if has_ended {
-                self.pace = Pace::ToTheEnd;
+                self.mode = PlaybackMode::ToTheEnd;
             }
             // A slider changes the settings on every frame, and a large grid is slow to copy.
             let is_reused = old.grid().version() == grid.version() && !needs_a_new_copy(&old, grid);
@@ -113,17 +113,17 @@ impl Playback {
             self.drawn = None;
             Probe::new(grid, start, goal, search.clone())
         });
-        probe.allow(match self.pace {
-            Pace::Paused => 0,
-            Pace::Step => {
-                self.pace = Pace::Paused;
+        probe.allow(match self.mode {
+            PlaybackMode::Paused => 0,
+            PlaybackMode::Step => {
+                self.mode = PlaybackMode::Paused;
                 1
             }
-            Pace::Playing => {
+            PlaybackMode::Playing => {
                 self.earned = self.earned.fract() + self.speed * delta.as_secs_f64();
                 self.earned as u64
             }
-            Pace::ToTheEnd => u64::MAX,
+            PlaybackMode::ToTheEnd => u64::MAX,
         });
         probe.advance(slice);
     }
@@ -135,7 +135,7 @@ impl Playback {
         let cheapest = cheapest.filter(|_| self.has_ended());
         let expanded = probe.map_or(0, |probe| probe.counters().expanded);
         let now = (expanded, path.is_some(), cheapest.is_some());
-        if !self.rest.is_over() || self.drawn.replace(now) == Some(now) {
+        if !self.throttle.is_due() || self.drawn.replace(now) == Some(now) {
             return None;
         }
         let began = Instant::now();
@@ -152,7 +152,7 @@ impl Playback {
                 SearchOverlay::new(probe.searcher(), probe.grid())
             })
         };
-        self.rest.take(began);
+        self.throttle.note_run(began);
         Some(overlay)
     }
 }

@@ -46,6 +46,8 @@ pub struct Reading {
     pub is_expanded: bool,
 }
 
+debug_by!(Probe {});
+
 impl Probe {
     /// A search that has expanded nothing yet.
     pub fn new(grid: &Grid, from: TilePos, to: TilePos, settings: SearchSettings) -> Self {

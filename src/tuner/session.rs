@@ -3,7 +3,7 @@
 use bevy::{camera::RenderTarget, ecs::system::SystemParam, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Comparison, Tuner, playback::Playback, shield::Shield};
+use super::{Comparison, Tuner, input_capture::InputCapture, playback::Playback};
 use crate::{
     debug::{PathOverlay, Shading},
     plugin::GridState,
@@ -60,15 +60,15 @@ impl Stage<'_, '_> {
 pub(super) fn update(
     mut tuner: ResMut<Tuner>,
     mut session: ResMut<Session>,
-    mut shield: ResMut<Shield>,
+    mut input_capture: ResMut<InputCapture>,
     mut stage: Stage,
     time: Res<Time<Real>>,
     mut commands: Commands,
 ) {
-    let picks = core::mem::take(&mut shield.picks);
-    let (cursor, session) = (shield.cursor_on_map(), &mut *session);
+    let picks = core::mem::take(&mut input_capture.picks);
+    let (cursor, session) = (input_capture.cursor_on_map(), &mut *session);
     // The panel claims its input anew each time that it is drawn.
-    shield.claim = default();
+    input_capture.claim = default();
     if let Some((_, mut visibility)) = session
         .overlay
         .and_then(|it| stage.overlays.get_mut(it).ok())

@@ -52,12 +52,18 @@ impl From<Format> for u32 {
 
 impl Tuning {
     /// Reads a file. On the web, pass `include_str!` to [`Self::from_ron`] instead.
+    ///
+    /// # Errors
+    /// [`TuningError::Io`], or as [`Self::from_ron`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, TuningError> {
         let path = path.as_ref();
         Self::from_ron(&fs::read_to_string(path).map_err(io_error(path))?)
     }
 
     /// Writes a file. If that fails, any file already there is left whole.
+    ///
+    /// # Errors
+    /// [`TuningError::Io`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), TuningError> {
         let path = path.as_ref();
         let draft = path.with_added_extension("draft");
@@ -67,6 +73,9 @@ impl Tuning {
     }
 
     /// Reads the text of a file. Every field but `format` may be left out, and is then not applied.
+    ///
+    /// # Errors
+    /// [`TuningError::Invalid`], with the field and line at fault.
     pub fn from_ron(text: &str) -> Result<Self, TuningError> {
         let text = text.trim_start_matches('\u{feff}');
         let mut reader = ron::Deserializer::from_str(text).map_err(|error| invalid(None, error))?;

@@ -38,7 +38,7 @@ pub struct Tuning {
     pub landmarks: LandmarkSettings,
     /// How much the caches hold.
     pub cache: CacheSettings,
-    /// The work a tick, which all grids share.
+    /// The work per tick, which all grids share.
     pub budget: PathBudget,
     /// The settings that its file left out. They read as their defaults, and are not applied.
     pub omitted: Omitted,
@@ -82,6 +82,9 @@ pub enum TuningError {
 
 impl Tuning {
     /// The present settings of an entity with a [`NavGrid`] or a [`NavProfile`].
+    ///
+    /// # Errors
+    /// [`TuningError::NoGrid`].
     pub fn of(world: &World, grid: Entity) -> Result<Self, TuningError> {
         let (_, nav) = base_of(world, grid)?;
         Ok(Self {
@@ -97,6 +100,9 @@ impl Tuning {
     /// Gives these settings to an entity with a [`NavGrid`] or a [`NavProfile`].
     ///
     /// What its file left out stays as it is. So does a custom heuristic, which a file can only name.
+    ///
+    /// # Errors
+    /// [`TuningError::NoGrid`].
     pub fn apply_to(&self, world: &mut World, grid: Entity) -> Result<(), TuningError> {
         let new = self.completed_by(&Self::of(world, grid)?);
         let (base, nav) = base_of(world, grid)?;

@@ -17,7 +17,7 @@ fn layer(rng: &mut Rng, grid: Entity) -> NavLayer {
     NavLayer::new(grid).at(offset).with_level(rng.i16(0..3))
 }
 
-/// The highest tile on each cell, and of equally high ones the dearest.
+/// The highest tile on each cell, and of equally high ones the costliest.
 fn expected(chunks: &[Chunk], grid: Entity, pos: TilePos) -> TileCost {
     let chunks = chunks
         .iter()

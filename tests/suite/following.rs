@@ -51,7 +51,7 @@ fn a_follower_steps_out_of_a_wall_built_on_it() {
 }
 
 #[test]
-fn an_even_follower_goes_round_dear_tiles_at_one_speed_and_shows_its_heading() {
+fn an_even_follower_goes_round_costly_tiles_at_one_speed_and_shows_its_heading() {
     let mut game = Game::drawn("S49/#4#/#4G");
     let unit = game.send(at(0, 0), at(2, 2), 4.0);
     game.change(unit, |follow: &mut FollowPath| *follow = follow.evenly());
@@ -86,7 +86,7 @@ fn on_plain_ground_of_any_map_type_an_even_follower_keeps_pace_with_any_other() 
 }
 
 #[test]
-fn a_follower_is_slower_on_dear_tiles_at_any_frame_rate() {
+fn a_follower_is_slower_on_costly_tiles_at_any_frame_rate() {
     for frames in [1, 2, 5, 50] {
         let mut game = Game::drawn("S.4../####G");
         game.insert_resource(TimeUpdateStrategy::ManualDuration(Game::TICK * 2 / frames));

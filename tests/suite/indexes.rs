@@ -20,12 +20,12 @@ fn edit(rng: &mut Rng, tiles: &[TilePos], most_links: usize, model: &mut Model, 
 /// A small maze, in which one opened tile is often a great shortcut. Some have a cost of their own
 /// on every tile, which landmarks measure in another way.
 fn maze(seed: u64, rng: &mut Rng) -> (Model, Grid) {
-    let dearest = pick(rng, &[1, 1, 9]);
+    let costliest = pick(rng, &[1, 1, 9]);
     let tile = |_| {
         if rng.f32() < 0.3 {
             WALL
         } else {
-            TileCost::new(rng.u8(1..=dearest))
+            TileCost::new(rng.u8(1..=costliest))
         }
     };
     let model = Model::from_fn(TilemapSize::new(9, 9), topology(seed), tile);

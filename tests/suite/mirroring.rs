@@ -342,7 +342,7 @@ fn the_plugin_needs_no_other_and_its_systems_have_one_order() {
 fn of_several_links_between_two_tiles_the_cheapest_counts_while_it_lasts() {
     let mut game = Game::drawn(".#.");
     let link = |toll| Link::new(at(0, 0), at(2, 0)).with_toll(toll);
-    let [dear, cheap, twin] = [
+    let [costly, cheap, twin] = [
         Passage::OneWayLink(link(9)),
         Passage::TwoWayLink(link(2)),
         Passage::OneWayLink(link(2)),
@@ -351,7 +351,7 @@ fn of_several_links_between_two_tiles_the_cheapest_counts_while_it_lasts() {
     let stages = [
         (twin, vec![link(2), link(2).reversed()]),
         (cheap, vec![link(9)]),
-        (dear, vec![]),
+        (costly, vec![]),
     ];
     game.tick();
     for (gone, left) in stages {

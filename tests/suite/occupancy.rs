@@ -49,7 +49,7 @@ fn a_units_own_occupancy_never_blocks_it() {
 }
 
 #[test]
-fn others_are_free_dear_or_impassable_and_change_no_version() {
+fn others_are_free_costly_or_impassable_and_change_no_version() {
     fn reach(
         In((map, unit)): In<(Entity, Entity)>,
         mut finder: Pathfinder,
@@ -207,7 +207,7 @@ fn a_unit_moved_by_hand_claims_its_steps_and_is_sent_round_another() {
 }
 
 #[test]
-fn a_tile_that_was_dear_for_its_occupant_does_not_slow_a_follower() {
+fn a_tile_that_was_costly_for_its_occupant_does_not_slow_a_follower() {
     let mut game = Game::drawn("S.G");
     let other = game.spawn(Occupant::new(game.map, at(2, 0)));
     let unit = send(&mut game, at(0, 0), at(2, 0), Avoid::Cost(8));

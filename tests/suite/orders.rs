@@ -145,6 +145,18 @@ fn a_unit_goes_back_to_its_field_from_where_its_request_left_it() {
 }
 
 #[test]
+fn an_inspector_can_read_a_units_status_and_path() {
+    let mut game = Game::drawn("S...G");
+    let unit = game.send(at(0, 0), at(4, 0), 10.0);
+    game.tick();
+    let read = |id| game.world().get_reflect(unit, id).unwrap();
+    let status = read(std::any::TypeId::of::<PathStatus>());
+    assert_eq!(status.downcast_ref(), Some(&PathStatus::Walking));
+    let path = read(std::any::TypeId::of::<ActivePath>());
+    assert_eq!(path.path("remaining_cost"), Ok(&Cost::new(3)));
+}
+
+#[test]
 fn the_diagnostics_count_the_queue_the_wait_and_the_cache() {
     use bevy::diagnostic::DiagnosticsStore;
     use bevy_tilepath::plugin::PathDiagnostics;

@@ -118,7 +118,7 @@ fn each_corner_rule_allows_its_own_diagonals() {
 }
 
 #[test]
-fn the_dearest_tiles_add_up_exactly_even_through_the_largest_maze() {
+fn the_costliest_tiles_add_up_exactly_even_through_the_largest_maze() {
     assert_eq!(cost_of(find(&drawn("SMMMG"), ORIGIN, at(4, 0))), Ok(766.0));
     let serpent = |pos: TilePos| match (pos.y % 4, pos.x) {
         (0 | 2, _) | (1, 4095) | (3, 0) => TileCost::new(255),

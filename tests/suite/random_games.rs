@@ -89,6 +89,7 @@ impl Match {
                 Edit::Unlink(from, to) => ((from, to, true), None),
                 Edit::Forbid(a, b) => ((a, b, false), Some(Passage::ForbiddenStep(a, b))),
                 Edit::Allow(from, to) => ((from, to, false), None),
+                _ => unimplemented!("{edit:?}"),
             };
             self.floor.apply(edit);
             if let Some(old) = self.passages.remove(&key) {
@@ -185,9 +186,10 @@ impl Match {
             plain.apply(Edit::Cost(pos, cost));
         }
         let waded = plain.seen_by(self.wader_size, |pos| {
-            match self.swamps.contains(&pos) && !self.covers.contains_key(&pos) {
-                true => SWAMP_PRICE,
-                false => plain.cost(pos),
+            if self.swamps.contains(&pos) && !self.covers.contains_key(&pos) {
+                SWAMP_PRICE
+            } else {
+                plain.cost(pos)
             }
         });
         for (view, model) in [plain, waded].into_iter().enumerate() {

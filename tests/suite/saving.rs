@@ -303,7 +303,7 @@ fn fields_pursuits_and_occupants_carry_on_too() {
 }
 
 #[test]
-fn only_what_the_game_set_is_saved() {
+fn only_what_the_game_set_and_each_units_progress_is_saved() {
     let text = save(&mid_walk());
     let ours = text.split("\"bevy_tilepath::").skip(1);
     let mut counts = BTreeMap::new();
@@ -311,6 +311,7 @@ fn only_what_the_game_set_is_saved() {
         *counts.entry(name).or_insert(0) += 1;
     }
     let expected = [
+        ("ActivePath", 3),
         ("FollowPath", 3),
         ("Journey", 3),
         ("NavGrid", 1),
@@ -319,6 +320,7 @@ fn only_what_the_game_set_is_saved() {
         ("NavProfile", 1),
         ("PathBudget", 1),
         ("PathRequest", 3),
+        ("PathStatus", 3),
         ("SearchSettings", 2),
         ("Terrain", 5),
         ("TileCost", 10),

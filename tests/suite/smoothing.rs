@@ -11,9 +11,10 @@ const HAIR: f64 = 1e-6;
 
 fn in_plane(model: &Model, offset: IVec2) -> DVec2 {
     let DVec2 { x, y } = offset.as_dvec2();
-    match model.is_hex() {
-        true => DVec2::new(x + y / 2.0, y * 0.75_f64.sqrt()),
-        false => DVec2::new(x, y),
+    if model.is_hex() {
+        DVec2::new(x + y / 2.0, y * 0.75_f64.sqrt())
+    } else {
+        DVec2::new(x, y)
     }
 }
 
@@ -91,9 +92,10 @@ fn check_lines(model: &Model, path: &Path) {
             .iter()
             .map(|tile| f64::from(model.cost(tile.unwrap()).get().unwrap()));
         let prices: Vec<_> = prices.collect();
-        let price = match under.iter().flatten().eq(tiles) {
-            true => prices.iter().sum::<f64>() / prices.len() as f64,
-            false => prices.into_iter().fold(0.0, f64::max),
+        let price = if under.iter().flatten().eq(tiles) {
+            prices.iter().sum::<f64>() / prices.len() as f64
+        } else {
+            prices.into_iter().fold(0.0, f64::max)
         };
         let length = line.length().min(model.separation(from, to).1.as_f64());
         assert!(
@@ -117,7 +119,7 @@ fn corners(rows: &str, to: TilePos) -> Vec<TilePos> {
 }
 
 #[test]
-fn a_smoothed_path_keeps_a_bend_at_a_corner_and_stays_off_dear_ground() {
+fn a_smoothed_path_keeps_a_bend_at_a_corner_and_stays_off_costly_ground() {
     assert_eq!(corners("S.../...G", at(3, 1)), [at(0, 0), at(3, 1)]);
     assert!(corners("S#./.../..G", at(2, 2)).len() > 2);
     let round = corners("S999G/.....", at(4, 0));
@@ -158,15 +160,16 @@ fn sight_is_stopped_by_what_the_line_crosses_and_by_nothing_that_it_misses() {
             let is_touched = |&(a, b): &(TilePos, TilePos)| {
                 touched.contains(&Some(a)) && touched.contains(&Some(b))
             };
-            match grid.has_line_of_sight(from, to) {
-                true => assert!(
+            if grid.has_line_of_sight(from, to) {
+                assert!(
                     is_clear(&model, &crossed(&model, from, to, -HAIR)),
                     "{from:?} {to:?}"
-                ),
-                false => assert!(
+                )
+            } else {
+                assert!(
                     !is_clear(&model, &touched) || model.forbidden.iter().any(is_touched),
                     "{from:?} {to:?}"
-                ),
+                )
             }
         }
     });

@@ -3,20 +3,32 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::Journey;
-use crate::{grid::Cost, plugin::PathStatus, route::Path};
+use crate::{
+    grid::Cost,
+    plugin::{Journey, PathStatus},
+    route::Path,
+};
 
 /// The path that a unit is on. The plugin replaces it when an edit calls for a new one.
 ///
 /// A [`FollowPath`](super::FollowPath) walks it. A game that moves its own units calls
 /// [`Self::advance`] as each step begins, and keeps the repathing.
-#[derive(Component, Clone, Debug)]
+///
+/// Reflection shows where it is and how far it has to go. It is derived, so a saved one is not loaded.
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(Component, from_reflect = false)]
+#[type_path = "bevy_tilepath"]
 pub struct ActivePath {
+    #[reflect(ignore, clone)]
     pub(crate) path: Path,
+    #[reflect(ignore, clone)]
     pub(crate) index: usize,
     /// The tile at `index`, kept here because many systems read nothing else of the path.
     tile: TilePos,
+    end: TilePos,
+    remaining_cost: Cost,
     /// The index of the first tile that may not be stepped onto.
+    #[reflect(ignore, clone)]
     barred_from: usize,
     /// The cost of the steps that the unit's other components do not yet show.
     walked: Cost,
@@ -44,6 +56,8 @@ impl ActivePath {
         let tile = path.tiles()[index];
         Self {
             barred_from: path.tiles().len(),
+            end: path.end(),
+            remaining_cost: path.cost() - path.running_costs()[index],
             path,
             index,
             tile,
@@ -70,7 +84,7 @@ impl ActivePath {
 
     /// The cost from [`Self::tile`] to the end.
     pub fn remaining_cost(&self) -> Cost {
-        self.path.cost() - self.path.running_costs()[self.index]
+        self.remaining_cost
     }
 
     /// Whether no step is left.
@@ -93,16 +107,17 @@ impl ActivePath {
     pub fn advance(&mut self) -> Option<Step> {
         let step = self.next_step()?;
         (self.index, self.tile) = (self.index + 1, step.to);
-        self.walked = self.walked + step.cost;
+        (self.walked, self.remaining_cost) =
+            (self.walked + step.cost, self.remaining_cost - step.cost);
         Some(step)
     }
 
-    pub(super) fn has_advanced(&self) -> bool {
+    pub(crate) fn has_advanced(&self) -> bool {
         self.walked > Cost::ZERO
     }
 
     /// The cost of the steps begun since this was last called.
-    pub(super) fn take_walked(&mut self) -> Cost {
+    pub(crate) fn take_walked(&mut self) -> Cost {
         core::mem::take(&mut self.walked)
     }
 

@@ -7,18 +7,11 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{
-    ActivePath, Agent, Occupancy, Occupant, Order, Step,
-    course::{Course, Lead},
-};
 use crate::{
     grid::{GridError, TileCost},
     plugin::{
-        GridState, NavField,
-        ancestry::{Ancestor, is_under_a_cycle, world_affine},
-        pause::Paused,
-        placement::Frame,
-        rejections::{Grace, Rejections},
+        ActivePath, Agent, Ancestor, Frame, Grace, GridState, Itinerary, NavField, Occupancy,
+        Occupant, Order, Paused, Rejections, Step, StepSource, is_under_a_cycle, world_affine,
     },
     route::FlowField,
 };
@@ -28,6 +21,13 @@ use crate::{
 ///
 /// A step, once begun, is finished: a new path goes on from its end. A unit that is far from the
 /// start of its path is put there.
+///
+/// ```
+/// # use {bevy::prelude::*, bevy_ecs_tilemap::prelude::*, bevy_tilepath::prelude::*};
+/// fn give_legs(commands: &mut Commands, unit: Entity) {
+///     commands.entity(unit).insert(FollowPath::with_speed(2.5).evenly());
+/// }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilepath"]
@@ -38,10 +38,11 @@ use crate::{
 )]
 #[require(Transform, Stride)]
 #[component(on_remove = forget_stride)]
+#[must_use]
 pub struct FollowPath {
-    /// Tiles a second. Zero, negative and NaN speeds stand still.
+    /// Tiles per second. Zero, negative and NaN speeds stand still.
     pub speed: f32,
-    /// Whether dear tiles slow it.
+    /// Whether costly tiles slow it.
     pub tempo: Tempo,
 }
 
@@ -84,6 +85,7 @@ impl Default for FollowPath {
 
 /// A follower has just gone through a link.
 #[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct LinkTaken {
     /// The unit.
     pub entity: Entity,
@@ -96,20 +98,20 @@ pub struct LinkTaken {
 /// The step that a [`FollowPath`] is in the middle of, for a game to animate it by.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Stride {
-    stretch: Option<Stretch>,
+    tween: Option<Tween>,
     /// A finished step whose end could not be written to the `Transform`, as under a scale of 0.
-    undrawn: Option<Stretch>,
+    undrawn: Option<Tween>,
 }
 
 impl Stride {
     /// Whether the unit is between steps.
     pub fn is_at_rest(&self) -> bool {
-        self.stretch.is_none()
+        self.tween.is_none()
     }
 
     /// The way that it is moving in the world.
     pub fn heading(&self) -> Option<Dir2> {
-        self.stretch?.heading
+        self.tween?.heading
     }
 }
 
@@ -127,7 +129,7 @@ fn forget_stride(mut world: DeferredWorld, context: HookContext) {
 /// A move to the centre of a tile, or to a point beside it. Offsets are on the lattice, so that
 /// no transform of the map or of the unit's parents can disturb it.
 #[derive(Clone, Copy, Debug)]
-struct Stretch {
+struct Tween {
     grid: Entity,
     to: TilePos,
     /// From the centre of `to` to where the stretch ends, and from there back to where it began.
@@ -139,13 +141,13 @@ struct Stretch {
     left: f32,
 }
 
-impl Stretch {
-    /// From one offset from the course's tile to another.
-    fn new(course: &Course, from: Vec2, aside: Vec2, cost: f32) -> Option<Self> {
-        let frame = course.state.frame(course.tile())?;
+impl Tween {
+    /// From one offset from the itinerary's tile to another.
+    fn new(itinerary: &Itinerary, from: Vec2, aside: Vec2, cost: f32) -> Option<Self> {
+        let frame = itinerary.state.frame(itinerary.tile())?;
         Some(Self {
-            grid: course.grid,
-            to: course.tile(),
+            grid: itinerary.grid,
+            to: itinerary.tile(),
             aside,
             back: from - aside,
             heading: Dir2::new(frame.vector(aside - from).truncate()).ok(),
@@ -154,23 +156,25 @@ impl Stretch {
         })
     }
 
-    /// From the offset `from` to where the course has the unit, at the pace of the ground there.
+    /// From the offset `from` to where the itinerary has the unit, at the pace of the ground there.
     /// It has no cost if that is reached, or far off.
-    fn approach(course: &Course, from: Option<Vec2>, tempo: Tempo) -> Option<Self> {
-        let aside = course.share().map_or(Vec2::ZERO, |share| share.aside);
+    fn approach(itinerary: &Itinerary, from: Option<Vec2>, tempo: Tempo) -> Option<Self> {
+        let aside = itinerary
+            .segment()
+            .map_or(Vec2::ZERO, |segment| segment.aside);
         let from = from.unwrap_or(aside);
-        let tiles = course.tiles_across(from - aside);
-        let ground = course
+        let tiles = itinerary.tiles_across(from - aside);
+        let ground = itinerary
             .state
             .grid()?
-            .cost(course.tile())
+            .cost(itinerary.tile())
             .and_then(TileCost::get);
         let cost = if (0.001..=2.0).contains(&tiles) {
             tiles * f32::from(ground.filter(|_| tempo == Tempo::ByCost).unwrap_or(1))
         } else {
             0.0
         };
-        Self::new(course, from, aside, cost)
+        Self::new(itinerary, from, aside, cost)
     }
 
     /// Where the unit is, from the centre of `to`.
@@ -195,7 +199,7 @@ type Follower = (
 );
 
 #[expect(clippy::too_many_arguments, reason = "a system's parameters")]
-pub(in crate::plugin) fn follow_paths(
+pub(crate) fn follow_paths(
     time: If<Res<Time>>,
     grids: Query<&GridState>,
     fields: Query<&FlowField, With<NavField>>,
@@ -222,25 +226,25 @@ pub(in crate::plugin) fn follow_paths(
         // NaN fails the comparison inside `max`, and gives 0.
         let allowance = (follow.speed * time.delta_secs()).max(0.0);
         // On most ticks a unit is mid-step, and reading its path would be a cache miss for nothing.
-        let needs = |active: &Mut<ActivePath>| match stride.stretch {
+        let needs = |active: &Mut<ActivePath>| match stride.tween {
             _ if active.is_changed() => true,
-            Some(stretch) => stretch.left <= allowance,
+            Some(tween) => tween.left <= allowance,
             None => !active.is_finished(),
         };
         if (agent.as_ref()).map_or_else(|| paused.contains(entity), |agent| agent.is_paused) {
             continue;
         }
-        let course = agent.and_then(|agent| {
+        let itinerary = agent.and_then(|agent| {
             let grid = agent.grid?;
-            let lead = match agent.order {
+            let source = match agent.order {
                 Order::None => return None,
-                Order::Path(_) => Lead::Path(active.filter(needs)?),
-                Order::Field(field) => Lead::Field(fields.get(field).ok()?, agent),
+                Order::Path(_) => StepSource::Path(active.filter(needs)?),
+                Order::Field(field) => StepSource::Field(fields.get(field).ok()?, agent),
             };
-            Some(Course::new(grid, grids.get(grid).ok()?, lead))
+            Some(Itinerary::new(grid, grids.get(grid).ok()?, source))
         });
-        let earlier = stride.stretch.or(stride.undrawn);
-        if earlier.is_none() && course.is_none() {
+        let earlier = stride.tween.or(stride.undrawn);
+        if earlier.is_none() && itinerary.is_none() {
             continue;
         }
         let to_local = parent.and_then(|parent| parents.get(&parent.parent()));
@@ -250,29 +254,27 @@ pub(in crate::plugin) fn follow_paths(
         };
         let mut walk = Walk {
             entity,
-            stretch: earlier,
+            tween: earlier,
             allowance,
             tempo: follow.tempo,
             occupancy: is_occupant.then(|| &mut *occupancy),
         };
-        match course {
-            Some(course) => {
+        match itinerary {
+            Some(itinerary) => {
                 let drawn = |grid, tile| frame(grid, tile)?.offset_of(transform.translation);
-                walk.go(course, drawn, &mut commands);
+                walk.go(itinerary, drawn, &mut commands);
             }
-            None => _ = walk.finish_stretch(),
+            None => _ = walk.finish_tween(),
         }
-        let placed = walk
-            .stretch
-            .and_then(|it| Some((it, frame(it.grid, it.to)?)));
+        let placed = walk.tween.and_then(|it| Some((it, frame(it.grid, it.to)?)));
         let point = placed
             .and_then(|(it, frame)| frame.point_as_high_as(it.offset(), transform.translation));
         if let Some(point) = point.filter(|&point| point != transform.translation) {
             transform.translation = point;
         }
-        let stretch = placed.map(|(stretch, _)| stretch);
-        stride.stretch = stretch.filter(|stretch| stretch.left > 0.0);
-        stride.undrawn = stretch.filter(|stretch| stretch.left == 0.0 && point.is_none());
+        let tween = placed.map(|(tween, _)| tween);
+        stride.tween = tween.filter(|tween| tween.left > 0.0);
+        stride.undrawn = tween.filter(|tween| tween.left == 0.0 && point.is_none());
     }
 }
 
@@ -290,7 +292,7 @@ fn from_world(mut to_world: Affine3A) -> Affine3A {
 struct Walk<'a> {
     entity: Entity,
     /// The latest, which may be finished.
-    stretch: Option<Stretch>,
+    tween: Option<Tween>,
     /// The cost that it can still cover.
     allowance: f32,
     tempo: Tempo,
@@ -302,17 +304,17 @@ impl Walk<'_> {
     /// `drawn` gives the offset of the unit's `Transform` from a tile of a grid.
     fn go(
         &mut self,
-        mut course: Course,
+        mut itinerary: Itinerary,
         drawn: impl Fn(Entity, TilePos) -> Option<Vec2>,
         commands: &mut Commands,
     ) {
-        self.join(&mut course, drawn);
-        while self.finish_stretch()
+        self.join(&mut itinerary, drawn);
+        while self.finish_tween()
             && self.allowance > 0.0
-            && let Some(step) = self.next_step(&course)
-            && let Some((last, line)) = self.stretch.zip(course.offset(step.to, step.from))
+            && let Some(step) = self.next_step(&itinerary)
+            && let Some((last, line)) = self.tween.zip(itinerary.offset(step.to, step.from))
         {
-            self.advance(&mut course, step);
+            self.advance(&mut itinerary, step);
             let from = if step.is_link {
                 let (entity, from, to) = (self.entity, step.from, step.to);
                 commands.trigger(LinkTaken { entity, from, to });
@@ -320,55 +322,55 @@ impl Walk<'_> {
             } else {
                 line + last.aside
             };
-            let share = course.share();
-            let cost = match (self.tempo, &share) {
-                (Tempo::Even, Some(share)) => share.length,
-                (Tempo::Even, None) => course.length(step),
-                (Tempo::ByCost, Some(share)) => share.cost,
+            let segment = itinerary.segment();
+            let cost = match (self.tempo, &segment) {
+                (Tempo::Even, Some(segment)) => segment.length,
+                (Tempo::Even, None) => itinerary.length(step),
+                (Tempo::ByCost, Some(segment)) => segment.cost,
                 (Tempo::ByCost, None) => step.cost.as_f32(),
             };
-            let aside = share.map_or(Vec2::ZERO, |share| share.aside);
-            self.stretch = Stretch::new(&course, from, aside, cost);
+            let aside = segment.map_or(Vec2::ZERO, |segment| segment.aside);
+            self.tween = Tween::new(&itinerary, from, aside, cost);
         }
     }
 
-    fn next_step(&self, course: &Course) -> Option<Step> {
+    fn next_step(&self, itinerary: &Itinerary) -> Option<Step> {
         let occupancy = self.occupancy.as_deref();
-        course.next_step(|to| occupancy.is_none_or(|held| held.check(self.entity, to).is_ok()))
+        itinerary.next_step(|to| occupancy.is_none_or(|held| held.check(self.entity, to).is_ok()))
     }
 
-    fn advance(&mut self, course: &mut Course, step: Step) {
-        course.advance(step);
+    fn advance(&mut self, itinerary: &mut Itinerary, step: Step) {
+        itinerary.advance(step);
         if let Some(occupancy) = &mut self.occupancy {
             occupancy.begin_step(self.entity, step.to);
         }
     }
 
-    /// Gets the unit onto a course that does not start where it is, or where it is heading.
-    fn join(&mut self, course: &mut Course, drawn: impl Fn(Entity, TilePos) -> Option<Vec2>) {
-        let stretch = self.stretch.filter(|stretch| stretch.grid == course.grid);
-        if let Some(stretch) = stretch.filter(|stretch| stretch.to != course.tile())
-            && let Some(step) = self.next_step(course).filter(|step| step.to == stretch.to)
+    /// Gets the unit onto a itinerary that does not start where it is, or where it is heading.
+    fn join(&mut self, itinerary: &mut Itinerary, drawn: impl Fn(Entity, TilePos) -> Option<Vec2>) {
+        let tween = self.tween.filter(|tween| tween.grid == itinerary.grid);
+        if let Some(tween) = tween.filter(|tween| tween.to != itinerary.tile())
+            && let Some(step) = self.next_step(itinerary).filter(|step| step.to == tween.to)
         {
-            self.advance(course, step);
+            self.advance(itinerary, step);
         }
         // A new path does not keep to the old one's line.
-        let is_new = matches!(&course.lead, Lead::Path(active) if active.is_changed());
-        let from = match stretch.filter(|stretch| stretch.to == course.tile()) {
-            Some(stretch) if is_new && stretch.aside != Vec2::ZERO => Some(stretch.offset()),
+        let is_new = matches!(&itinerary.source, StepSource::Path(active) if active.is_changed());
+        let from = match tween.filter(|tween| tween.to == itinerary.tile()) {
+            Some(tween) if is_new && tween.aside != Vec2::ZERO => Some(tween.offset()),
             Some(_) => return,
-            None => drawn(course.grid, course.tile()),
+            None => drawn(itinerary.grid, itinerary.tile()),
         };
-        self.stretch = Stretch::approach(course, from, self.tempo);
+        self.tween = Tween::approach(itinerary, from, self.tempo);
     }
 
     /// Moves along the present stretch, and returns whether that is then finished.
-    fn finish_stretch(&mut self) -> bool {
-        self.stretch.as_mut().is_none_or(|stretch| {
-            let covered = self.allowance.min(stretch.left);
+    fn finish_tween(&mut self) -> bool {
+        self.tween.as_mut().is_none_or(|tween| {
+            let covered = self.allowance.min(tween.left);
             self.allowance -= covered;
-            stretch.left -= covered;
-            stretch.left == 0.0
+            tween.left -= covered;
+            tween.left == 0.0
         })
     }
 }

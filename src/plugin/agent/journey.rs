@@ -60,7 +60,7 @@ impl Journey {
         self.stage != JourneyStage::Ordered
     }
 
-    pub(super) fn new(goal: Option<&Goal>, tile: TilePos) -> Self {
+    pub(crate) fn new(goal: Option<&Goal>, tile: TilePos) -> Self {
         Self {
             goal: goal.cloned(),
             tile,
@@ -68,7 +68,7 @@ impl Journey {
         }
     }
 
-    pub(super) fn is_about(&self, goal: Option<&Goal>, tile: TilePos) -> bool {
+    pub(crate) fn is_about(&self, goal: Option<&Goal>, tile: TilePos) -> bool {
         (self.goal.as_ref(), self.tile) == (goal, tile)
     }
 
@@ -78,7 +78,7 @@ impl Journey {
         }
     }
 
-    pub(super) fn move_to(&mut self, tile: TilePos, cost: Cost) {
+    pub(crate) fn move_to(&mut self, tile: TilePos, cost: Cost) {
         (self.tile, self.spent) = (tile, self.spent + cost);
         self.stage = JourneyStage::UnderWay;
     }
@@ -88,7 +88,7 @@ impl Journey {
         (self.goal, self.spent) = (Some(goal.clone()), Cost::ZERO);
     }
 
-    pub(super) fn arrive(&mut self, is_partial: bool) {
+    pub(crate) fn arrive(&mut self, is_partial: bool) {
         self.stage = if is_partial {
             JourneyStage::StoppedShort
         } else {

@@ -3,21 +3,18 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{ActivePath, Agent, Journey, Occupancy, Occupant, Order};
 use crate::{
     grid::{Cost, GridError},
     plugin::{
-        FollowField, GridState, NavField, NavProfile, PathRequest, PathStatus,
-        audit::Named,
-        pause::Paused,
-        rejections::{Grace, Rejections},
+        ActivePath, Agent, FollowField, Grace, GridState, Journey, Named, NavField, NavProfile,
+        Occupancy, Occupant, Order, PathRequest, PathStatus, Paused, Rejections,
     },
 };
 
 /// The components that hold a unit's position.
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(in crate::plugin) struct Unit {
+pub(crate) struct Whereabouts {
     pub entity: Entity,
     pub agent: &'static mut Agent,
     pub request: Option<&'static mut PathRequest>,
@@ -28,7 +25,7 @@ pub(in crate::plugin) struct Unit {
     pub status: Option<&'static mut PathStatus>,
 }
 
-impl UnitItem<'_, '_> {
+impl WhereaboutsItem<'_, '_> {
     /// The tile that the game sees. A request overrides a field, and either overrides an occupant.
     fn shown_tile(&self) -> Option<TilePos> {
         (self.request.as_ref().map(|request| request.from))
@@ -98,8 +95,8 @@ impl UnitItem<'_, '_> {
 }
 
 #[expect(clippy::too_many_arguments, reason = "a system's parameters")]
-pub(in crate::plugin) fn locate_units(
-    mut units: Query<Unit>,
+pub(crate) fn locate_units(
+    mut units: Query<Whereabouts>,
     grids: Query<&GridState>,
     fields: Query<&NavField>,
     profiles: Query<(Entity, &NavProfile)>,
@@ -142,14 +139,14 @@ pub(in crate::plugin) fn locate_units(
         } else {
             named.needs_grid(entity, grid, &mut rejections);
         }
-        match state.and_then(|state| Some((state.grid()?, state.unit_size))) {
-            Some((grid, _)) if grid.cost(tile).is_none() => {
+        match state.and_then(GridState::grid) {
+            Some(grid) if grid.cost(tile).is_none() => {
                 occupancy.release(entity);
                 if !has_order {
                     rejections.note(entity, GridError::OffMap(tile), Grace::None);
                 }
             }
-            Some((live, size)) if !is_disabled => {
+            Some(live) if !is_disabled => {
                 occupancy.place(
                     entity,
                     &Occupant {
@@ -158,7 +155,6 @@ pub(in crate::plugin) fn locate_units(
                         ..**occupant
                     },
                     live,
-                    size,
                 );
             }
             _ => occupancy.release(entity),

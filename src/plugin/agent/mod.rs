@@ -1,8 +1,8 @@
 //! Units: where each is, what it has been ordered to do, and moving it.
 
 mod active_path;
-mod course;
 mod follow;
+mod itinerary;
 mod journey;
 mod locate;
 mod occupancy;
@@ -15,22 +15,13 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-pub use active_path::{ActivePath, Step};
-pub(super) use follow::follow_paths;
-pub use follow::{FollowPath, LinkTaken, Stride, Tempo};
-pub use journey::Journey;
-pub(super) use locate::locate_units;
-pub(super) use occupancy::report_occupants;
-pub use occupancy::{Avoid, ClaimError, Occupancy, Occupant, Stuck};
-pub use pursue::Pursue;
-pub(super) use pursue::{Sighting, sight_targets};
-pub(super) use report::report_progress;
-
-use super::{FollowField, PathRequest, PathStatus, service::Enrolment};
+pub use self::{active_path::*, follow::*, journey::*, occupancy::*, pursue::*};
+pub(crate) use self::{itinerary::*, locate::*, report::*};
+use crate::plugin::{FollowField, PathRequest, PathStatus, Registration};
 
 /// What the plugin knows of a unit. The tiles in its public components are copies of the one here.
 #[derive(Component, Default)]
-pub(super) struct Agent {
+pub(crate) struct Agent {
     /// The entity with the grid or profile that it moves on.
     pub grid: Option<Entity>,
     /// The tile that it is on, or is stepping onto.
@@ -40,14 +31,14 @@ pub(super) struct Agent {
     pub order: Order,
     /// Whether it, its field or its grid is disabled.
     pub is_paused: bool,
-    pub enrolment: Option<Enrolment>,
+    pub registration: Option<Registration>,
     /// A search to be queued for it that cancels neither its path nor one under way.
     pub wanted_search: Option<SearchKind>,
 }
 
 /// The order that the plugin is carrying out.
 #[derive(Default)]
-pub(super) enum Order {
+pub(crate) enum Order {
     /// There is none, or the unit's request is yet to be taken in.
     #[default]
     None,
@@ -56,7 +47,7 @@ pub(super) enum Order {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum SearchKind {
+pub(crate) enum SearchKind {
     Cheapest,
     /// Round the other units.
     Detour,
@@ -75,7 +66,7 @@ impl Agent {
 }
 
 /// Removes the derived components that the entity's remaining ones do not call for.
-pub(super) fn tidy_up(mut world: DeferredWorld, context: HookContext) {
+pub(crate) fn tidy_up(mut world: DeferredWorld, context: HookContext) {
     (world.commands().entity(context.entity)).queue_silenced(|mut unit: EntityWorldMut| {
         if unit.contains::<PathRequest>() {
             return;
@@ -91,7 +82,7 @@ pub(super) fn tidy_up(mut world: DeferredWorld, context: HookContext) {
 }
 
 /// Forgets a unit's order, so that the next is new even if it is the same.
-pub(super) fn end_order(world: &mut DeferredWorld, unit: Entity) {
+pub(crate) fn end_order(world: &mut DeferredWorld, unit: Entity) {
     if let Some(mut journey) = world.get_mut::<Journey>(unit) {
         *journey = Journey::default();
     }
@@ -99,7 +90,7 @@ pub(super) fn end_order(world: &mut DeferredWorld, unit: Entity) {
 }
 
 /// Takes away a unit's answer at once, so that no system sees it beside a new request.
-pub(super) fn cancel_order(world: &mut DeferredWorld, unit: Entity) {
+pub(crate) fn cancel_order(world: &mut DeferredWorld, unit: Entity) {
     if let Some(mut agent) = world.get_mut::<Agent>(unit) {
         agent.order = Order::None;
     }

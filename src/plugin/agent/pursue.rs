@@ -5,12 +5,8 @@ use core::ops::RangeInclusive;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::Agent;
 use crate::{
-    plugin::{
-        GridState,
-        ancestry::{Ancestor, world_affine},
-    },
+    plugin::{Agent, Ancestor, GridState, world_affine},
     route::{Goal, PathError},
 };
 
@@ -25,6 +21,7 @@ use crate::{
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[require(Sighting)]
+#[doc(alias = "chase", alias = "moving target")]
 pub struct Pursue {
     /// The entity to follow.
     #[entities]
@@ -50,7 +47,7 @@ impl Pursue {
 
 /// The goal that a pursuer's target makes on this tick. There is none while the grid is not ready.
 #[derive(Component, Default)]
-pub(in crate::plugin) struct Sighting(pub Option<Result<Goal, PathError>>);
+pub(crate) struct Sighting(pub Option<Result<Goal, PathError>>);
 
 type Target = (
     Option<&'static Agent>,
@@ -58,7 +55,7 @@ type Target = (
     Has<Transform>,
 );
 
-pub(in crate::plugin) fn sight_targets(
+pub(crate) fn sight_targets(
     mut pursuers: Query<(&Pursue, &Agent, &mut Sighting)>,
     targets: Query<Target>,
     ancestors: Query<Ancestor>,

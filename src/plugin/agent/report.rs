@@ -3,15 +3,17 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Order, Stride, locate::Unit};
 use crate::{
     grid::Grid,
-    plugin::{Arrived, GridState, NavField, PathFailed, PathStatus, grid_state::Availability},
+    plugin::{
+        Arrived, Availability, GridState, NavField, Order, PathFailed, PathStatus, Stride,
+        Whereabouts,
+    },
     route::{FlowField, PathError},
 };
 
-pub(in crate::plugin) fn report_progress(
-    mut units: Query<(Unit, Option<&Stride>)>,
+pub(crate) fn report_progress(
+    mut units: Query<(Whereabouts, Option<&Stride>)>,
     fields: Query<(&NavField, &FlowField)>,
     grids: Query<&GridState>,
     mut commands: Commands,

@@ -17,8 +17,8 @@ use bevy_egui::{
 
 use super::{
     Tuner,
+    input_capture::{Capture, InputCapture},
     session::Session,
-    shield::{Claim, Shield},
 };
 use crate::{
     debug::PathOverlay,
@@ -79,7 +79,7 @@ pub(super) fn show(world: &mut World) {
         let area = window.rect.expand(2.0) * ctx.zoom_factor();
         let focused = ctx.memory(|memory| memory.focused());
         let focused = focused.and_then(|id| ctx.read_response(id));
-        let claim = Claim {
+        let claim = Capture {
             window: window_of_panel(world),
             area: Some(Rect::new(area.min.x, area.min.y, area.max.x, area.max.y)),
             has_popup: egui::Popup::is_any_open(&ctx),
@@ -87,7 +87,7 @@ pub(super) fn show(world: &mut World) {
             is_typing: ctx.text_edit_focused()
                 && focused.is_some_and(|widget| widget.layer_id == window.layer_id),
         };
-        world.resource_mut::<Shield>().claim = claim;
+        world.resource_mut::<InputCapture>().claim = claim;
     }
     *world.resource_mut() = tuner;
 }
@@ -135,7 +135,9 @@ impl Panel {
         ui.separator();
         self.tabs(ui);
         self.live.record(world);
-        session.playback.picking.take_if(|_| self.tab != Tab::Probe);
+        if self.tab != Tab::Probe {
+            session.playback.picking = None;
+        }
 
         let room = ui.ctx().content_rect().bottom() - ui.cursor().top() - 2.0 * MARGIN;
         let scroll = egui::ScrollArea::vertical().id_salt(self.tab as u8);

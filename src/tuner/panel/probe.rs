@@ -9,7 +9,7 @@ use crate::{
     route::Path,
     tuner::{
         Probe,
-        playback::{CHEAPEST, End, FOUND, GOAL, Pace, Playback, START},
+        playback::{CHEAPEST, End, FOUND, GOAL, Playback, PlaybackMode, START},
         session::Session,
     },
 };
@@ -19,7 +19,7 @@ const UNKNOWN: &str = "–";
 pub fn show(ui: &mut Ui, playback: &mut Playback, grid: &Grid) {
     row(ui, "Ends", |ui| ends(ui, playback));
     row_if(ui, playback.probe.is_some(), "Search", |ui| {
-        transport(ui, playback)
+        mode(ui, playback)
     });
     row(ui, "Speed", |ui| {
         let set = slider(ui, playback.speed, 1.0..=100_000.0, |it| {
@@ -58,22 +58,26 @@ fn ends(ui: &mut Ui, playback: &mut Playback) {
     }
 }
 
-fn transport(ui: &mut Ui, playback: &mut Playback) {
+fn mode(ui: &mut Ui, playback: &mut Playback) {
     let has_ended = playback.has_ended();
-    let toggle = match playback.pace {
-        Pace::Playing | Pace::ToTheEnd if !has_ended => ("Pause", Pace::Paused, false),
-        _ => ("Play", Pace::Playing, has_ended),
+    let toggle = match playback.mode {
+        PlaybackMode::Playing | PlaybackMode::ToTheEnd if !has_ended => {
+            ("Pause", PlaybackMode::Paused, false)
+        }
+        _ => ("Play", PlaybackMode::Playing, has_ended),
     };
-    for (name, pace, begins_again) in [
+    for (name, mode, begins_again) in [
         toggle,
-        ("Step", Pace::Step, has_ended),
-        ("Finish", Pace::ToTheEnd, has_ended),
-        ("Restart", Pace::Paused, true),
+        ("Step", PlaybackMode::Step, has_ended),
+        ("Finish", PlaybackMode::ToTheEnd, has_ended),
+        ("Restart", PlaybackMode::Paused, true),
     ] {
         let button = egui::Button::new(name).min_size(egui::vec2(64.0, 0.0));
         if ui.add(button).clicked() {
-            playback.pace = pace;
-            playback.probe.take_if(|_| begins_again);
+            playback.mode = mode;
+            if begins_again {
+                playback.probe = None;
+            }
         }
     }
 }

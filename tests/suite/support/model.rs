@@ -70,14 +70,13 @@ impl Model {
     pub fn rough(side: u32) -> Self {
         let mut rng = random::Rng::with_seed(side.into());
         let is_inside = |pos: TilePos| [pos.x, pos.y].iter().all(|c| (1..side - 1).contains(c));
-        Self::from_fn(
-            TilemapSize::new(side, side),
-            Topology::EIGHT_WAY,
-            |pos| match is_inside(pos) && random::one_in(&mut rng, 10) {
-                true => WALL,
-                false => TileCost::new(rng.u8(1..=4)),
-            },
-        )
+        Self::from_fn(TilemapSize::new(side, side), Topology::EIGHT_WAY, |pos| {
+            if is_inside(pos) && random::one_in(&mut rng, 10) {
+                WALL
+            } else {
+                TileCost::new(rng.u8(1..=4))
+            }
+        })
     }
 
     pub fn with(mut self, topology: impl Into<Topology>) -> Self {
@@ -101,6 +100,7 @@ impl Model {
             Edit::Unlink(from, to) => _ = self.links.remove(&(from, to)),
             Edit::Forbid(from, to) => _ = self.forbidden.insert((from, to)),
             Edit::Allow(from, to) => _ = self.forbidden.remove(&(from, to)),
+            _ => unimplemented!("{edit:?}"),
         }
     }
 
@@ -232,9 +232,12 @@ impl Model {
         let reach = i32::from(size) - 1;
         let footprint: Vec<_> = (-reach..=reach)
             .flat_map(|x| (-reach..=reach).map(move |y| IVec2::new(x, y)))
-            .filter(|offset| match self.is_hex() {
-                true => offset.element_sum().abs() <= reach,
-                false => offset.min_element() >= 0,
+            .filter(|offset| {
+                if self.is_hex() {
+                    offset.element_sum().abs() <= reach
+                } else {
+                    offset.min_element() >= 0
+                }
             })
             .collect();
         let mut seen = Self::from_fn(self.size, self.topology, |pos| {

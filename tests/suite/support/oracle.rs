@@ -122,6 +122,7 @@ impl Model {
                 reached.retain(|pos| gap(pos) == least);
                 reached
             }
+            _ => unimplemented!("{query:?}"),
         };
         ends.retain(|&pos| self.is_open(pos));
         if ends.is_empty() {

@@ -76,7 +76,7 @@ pub fn topology(seed: u64) -> Topology {
 #[derive(Clone, Copy, Debug)]
 pub struct Ground {
     base: u8,
-    dearest: u8,
+    costliest: u8,
     wall_share: f32,
     mud_share: f32,
     pub has_passages: bool,
@@ -87,7 +87,7 @@ impl Ground {
     pub fn new(rng: &mut Rng) -> Self {
         Self {
             base: pick(rng, &[1, 1, 3]),
-            dearest: pick(rng, &[4, 9, 255]),
+            costliest: pick(rng, &[4, 9, 255]),
             wall_share: pick(rng, &[0.0, 0.03, 0.1, 0.25, 0.4]),
             mud_share: pick(rng, &[0.0, 0.01, 0.05, 1.0]),
             has_passages: rng.bool(),
@@ -97,7 +97,7 @@ impl Ground {
     pub fn cost(&self, rng: &mut Rng) -> TileCost {
         match (rng.f32() < self.wall_share, rng.f32() < self.mud_share) {
             (true, _) => WALL,
-            (_, true) => TileCost::new(rng.u8(1..=self.dearest)),
+            (_, true) => TileCost::new(rng.u8(1..=self.costliest)),
             _ => TileCost::new(self.base),
         }
     }
@@ -115,7 +115,7 @@ impl Ground {
     /// One edit or a batch: a tile, a line of them, many at once, or passages.
     pub fn edits(&self, rng: &mut Rng, model: &Model) -> Vec<Edit> {
         let (pos, other) = (tile(rng, model), tile(rng, model));
-        let muddy = TileCost::new(rng.u8(1..=self.dearest));
+        let muddy = TileCost::new(rng.u8(1..=self.costliest));
         let base = TileCost::new(self.base);
         let cost = pick(rng, &[WALL, WALL, base, base, muddy]);
         let tiles = model.positions();

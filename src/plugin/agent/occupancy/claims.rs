@@ -6,9 +6,9 @@ use bevy::{ecs::entity::EntityHashMap, platform::collections::HashMap, prelude::
 use bevy_ecs_tilemap::tiles::TilePos;
 use smallvec::SmallVec;
 
-use super::Avoid;
 use crate::{
-    grid::{Grid, Lattice, TileCost, UnitSize, shifted},
+    grid::{Footprint, Grid, TileCost},
+    plugin::Avoid,
     route::Rules,
 };
 
@@ -16,16 +16,19 @@ use crate::{
 #[derive(Resource, Default)]
 pub struct Occupancy {
     /// By the entity with the `NavGrid`. A search keeps the table that it began with.
-    tables: EntityHashMap<Arc<Table>>,
+    tables: EntityHashMap<Arc<HolderTable>>,
     units: EntityHashMap<Claim>,
     /// The grid that each profile is derived from.
     bases: EntityHashMap<Entity>,
     /// Counts changes.
-    pub(super) edition: u64,
+    pub(crate) generation: u64,
 }
+
+debug_by!(Occupancy {});
 
 /// Why a unit cannot have a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum ClaimError {
     /// Another unit holds it, or is stepping across the way to it.
     #[error("{0} is in the way")]
@@ -40,9 +43,9 @@ pub enum ClaimError {
 
 /// A game may put several units on one tile.
 #[derive(Clone, Default)]
-struct Table(HashMap<TilePos, SmallVec<[Entity; 1]>>);
+struct HolderTable(HashMap<TilePos, SmallVec<[Entity; 1]>>);
 
-impl Table {
+impl HolderTable {
     fn holders(&self, pos: TilePos) -> &[Entity] {
         self.0.get(&pos).map_or(&[], |holders| holders)
     }
@@ -59,22 +62,8 @@ impl Table {
     }
 }
 
-/// The tiles that a unit covers, wherever it stands.
-#[derive(Clone, PartialEq)]
-struct Footprint {
-    lattice: Lattice,
-    size: UnitSize,
-    offsets: Arc<[IVec2]>,
-}
-
-impl Footprint {
-    fn at(&self, pos: TilePos) -> impl Iterator<Item = TilePos> {
-        shifted(self.lattice, pos, self.offsets.iter().copied())
-    }
-}
-
 #[derive(Clone)]
-pub(super) struct Claim {
+pub(crate) struct Claim {
     base: Entity,
     footprint: Footprint,
     avoid: Avoid,
@@ -113,6 +102,9 @@ impl Occupancy {
 
     /// Moves `unit` to `tile`, unless another is in the way. It is for a game that moves its own
     /// units, to call before each step. Walls are not looked at.
+    ///
+    /// # Errors
+    /// A [`ClaimError`], and the unit then stays where it is.
     pub fn claim(&mut self, unit: Entity, tile: TilePos) -> Result<(), ClaimError> {
         self.check(unit, tile)?;
         self.begin_step(unit, tile);
@@ -121,6 +113,9 @@ impl Occupancy {
     }
 
     /// Whether [`Self::claim`] would succeed.
+    ///
+    /// # Errors
+    /// As [`Self::claim`].
     pub fn check(&self, unit: Entity, tile: TilePos) -> Result<(), ClaimError> {
         let claim = self.units.get(&unit).ok_or(ClaimError::NotPlaced)?;
         let table = self.tables.get(&claim.base).ok_or(ClaimError::NotPlaced)?;
@@ -149,7 +144,7 @@ impl Occupancy {
     }
 
     /// Takes `tile`, which has been checked, and keeps the tile being left until [`Self::end_step`].
-    pub(in crate::plugin) fn begin_step(&mut self, unit: Entity, tile: TilePos) {
+    pub(crate) fn begin_step(&mut self, unit: Entity, tile: TilePos) {
         let moved = self.units.get(&unit).map(|claim| Claim {
             tile,
             leaving: Some(claim.tile),
@@ -158,7 +153,7 @@ impl Occupancy {
         self.put(unit, moved);
     }
 
-    pub(in crate::plugin) fn end_step(&mut self, unit: Entity) {
+    pub(crate) fn end_step(&mut self, unit: Entity) {
         if let Some(claim) = self
             .units
             .get(&unit)
@@ -176,7 +171,7 @@ impl Occupancy {
     }
 
     /// `rules`, with the others as `unit` avoids them.
-    pub(in crate::plugin) fn added_to(&self, rules: Rules, unit: Entity) -> Rules {
+    pub(crate) fn added_to(&self, rules: Rules, unit: Entity) -> Rules {
         let claim = self
             .units
             .get(&unit)
@@ -184,7 +179,7 @@ impl Occupancy {
         let Some((claim, table)) = claim.and_then(|c| Some((c, self.tables.get(&c.base)?))) else {
             return rules;
         };
-        let (table, footprint, avoid) = (table.clone(), claim.footprint.clone(), claim.avoid);
+        let (table, footprint, avoid) = (table.clone(), claim.footprint, claim.avoid);
         rules.with_step_cost(move |_, to, cost| {
             match (table.rival(unit, footprint.at(to)), avoid, cost.get()) {
                 (None, ..) => cost,
@@ -195,30 +190,19 @@ impl Occupancy {
     }
 
     /// Puts a unit where its components say, whoever else is there.
-    pub(in crate::plugin) fn place(
-        &mut self,
-        unit: Entity,
-        occupant: &super::Occupant,
-        grid: &Grid,
-        size: UnitSize,
-    ) {
-        let (base, lattice) = (self.base(occupant.grid), grid.plane.lattice);
+    pub(crate) fn place(&mut self, unit: Entity, occupant: &super::Occupant, grid: &Grid) {
+        let (base, footprint) = (self.base(occupant.grid), grid.footprint());
         let (tile, avoid) = (occupant.tile, occupant.avoid);
-        let old = self.units.get(&unit).filter(|old| {
-            (old.base, old.footprint.lattice, old.footprint.size) == (base, lattice, size)
-        });
+        let old = self
+            .units
+            .get(&unit)
+            .filter(|old| (old.base, old.footprint) == (base, footprint));
         let leaving = match old {
             Some(old) if (old.tile, old.avoid) == (tile, avoid) => return,
             Some(old) if old.tile == tile => old.leaving,
             // It has been turned back in mid-step.
             Some(old) if old.leaving == Some(tile) => Some(old.tile),
             _ => None,
-        };
-        let offsets = size.offsets(grid.plane.steps).collect();
-        let footprint = Footprint {
-            lattice,
-            size,
-            offsets,
         };
         self.put(
             unit,
@@ -232,12 +216,12 @@ impl Occupancy {
         );
     }
 
-    pub(in crate::plugin) fn release(&mut self, unit: Entity) {
+    pub(crate) fn release(&mut self, unit: Entity) {
         self.put(unit, None);
     }
 
     /// Takes note of each profile, with the grid that it is derived from.
-    pub(in crate::plugin) fn set_bases(&mut self, bases: impl Iterator<Item = (Entity, Entity)>) {
+    pub(crate) fn set_bases(&mut self, bases: impl Iterator<Item = (Entity, Entity)>) {
         self.bases.clear();
         self.bases.extend(bases);
     }
@@ -247,8 +231,8 @@ impl Occupancy {
         if let Some(old) = self.units.remove(&unit)
             && let Some(table) = self.tables.get_mut(&old.base)
         {
-            self.edition += 1;
-            let Table(table) = Arc::make_mut(table);
+            self.generation += 1;
+            let HolderTable(table) = Arc::make_mut(table);
             for pos in old.tiles() {
                 let holders = table.entry(pos).or_default();
                 holders.retain(|holder| *holder != unit);
@@ -261,8 +245,8 @@ impl Occupancy {
             }
         }
         if let Some(claim) = claim {
-            self.edition += 1;
-            let Table(table) = Arc::make_mut(self.tables.entry(claim.base).or_default());
+            self.generation += 1;
+            let HolderTable(table) = Arc::make_mut(self.tables.entry(claim.base).or_default());
             for pos in claim.tiles() {
                 table.entry(pos).or_default().push(unit);
             }

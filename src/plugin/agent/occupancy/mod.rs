@@ -9,9 +9,9 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Agent, SearchKind, tidy_up};
-pub use claims::{ClaimError, Occupancy};
-pub(in crate::plugin) use upkeep::report_occupants;
+pub use self::claims::*;
+pub(crate) use self::upkeep::*;
+use crate::plugin::{Agent, SearchKind, tidy_up};
 
 /// Makes a unit hold the tiles under it in the [`Occupancy`], and mind those that others hold.
 ///
@@ -24,6 +24,8 @@ pub(in crate::plugin) use upkeep::report_occupants;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[require(Agent, upkeep::Delay)]
 #[component(on_remove = leave)]
+#[must_use]
+#[doc(alias = "reservation", alias = "collision avoidance")]
 pub struct Occupant {
     /// The entity with the [`NavGrid`](crate::plugin::NavGrid) or [`NavProfile`](crate::plugin::NavProfile).
     #[entities]
@@ -44,7 +46,7 @@ pub struct Occupant {
 pub enum Avoid {
     /// As free: it queues and never goes round.
     Never,
-    /// As dearer by this much, up to a cost of 255. The default is 8.
+    /// As costlier by this much, up to a cost of 255. The default is 8.
     Cost(u8),
     /// As impassable. If they cut it off, it waits.
     Always,
@@ -70,6 +72,7 @@ impl Occupant {
 /// An [`Occupant`] has waited twice its patience for a tile, with no way round. It keeps trying,
 /// and is not told again until it has moved.
 #[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Stuck {
     /// The unit.
     pub entity: Entity,

@@ -3,18 +3,17 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{Avoid, ClaimError, Occupancy, Occupant, Stuck};
 use crate::{
     plugin::{
-        ActivePath, GridState, NavField, PathStatus, Stride,
-        agent::{Agent, Order, SearchKind},
+        ActivePath, Agent, Avoid, ClaimError, GridState, NavField, Occupancy, Occupant, Order,
+        PathStatus, SearchKind, Stride, Stuck,
     },
     route::FlowField,
 };
 
 /// How long a unit has been held up on one tile.
 #[derive(Component, Default)]
-pub(in crate::plugin) struct Delay {
+pub(crate) struct Delay {
     tile: TilePos,
     by: Option<Entity>,
     /// Seconds since it was first held up, or last ran out of patience.
@@ -22,7 +21,7 @@ pub(in crate::plugin) struct Delay {
     /// How often it has run out of patience with a unit in its way.
     tries: u32,
     /// The occupancy's edition when it last searched again.
-    edition: u64,
+    generation: u64,
 }
 
 type Held = (
@@ -34,7 +33,7 @@ type Held = (
     Option<&'static ActivePath>,
 );
 
-pub(in crate::plugin) fn report_occupants(
+pub(crate) fn report_occupants(
     time: Option<Res<Time>>,
     mut units: Populated<Held>,
     mut delays: Query<&mut Delay>,
@@ -77,7 +76,7 @@ pub(in crate::plugin) fn report_occupants(
         }
         delay.waited = 0.0;
         let has_changed =
-            core::mem::replace(&mut delay.edition, occupancy.edition) != occupancy.edition;
+            core::mem::replace(&mut delay.generation, occupancy.generation) != occupancy.generation;
         if has_changed && occupant.avoid != Avoid::Never {
             agent.wanted_search = Some(SearchKind::Detour);
         }

@@ -1,0 +1,327 @@
+//! Regions, the connected components of the grid: which cells can reach which, exact after every edit.
+//!
+//! The map is cut into chunks, and each chunk into connected pieces. Regions are pieces joined by
+//! the steps between them. An edit refloods only the chunks it touches, so even one that cuts the
+//! map in half never visits its tiles.
+
+mod components;
+mod what_if;
+
+use bevy::math::UVec2;
+use bevy_ecs_tilemap::tiles::TilePos;
+use smallvec::smallvec;
+
+pub use self::components::*;
+use crate::grid::{Cell, Costmap, Diagonals, Dirs, Lattice};
+
+/// The side of a chunk. The `edits` benchmark set it.
+const SIDE: u32 = 32;
+const AREA: u32 = SIDE * SIDE;
+
+/// `chunk * AREA + number within the chunk`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Piece(u32);
+
+impl Piece {
+    const WALL: Self = Self(u32::MAX);
+    const UNFLOODED: Self = Self(u32::MAX - 1);
+
+    fn chunk(self) -> usize {
+        (self.0 / AREA) as usize
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct Chunk {
+    piece_count: u32,
+    /// How many pieces the chunks before this one have.
+    first: u32,
+    /// Steps from this chunk's pieces to other pieces.
+    crossings: Vec<(Piece, Piece, Crossing)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Regions {
+    pieces: Vec<Piece>,
+    chunks: Vec<Chunk>,
+    chunks_across: UVec2,
+    components: Components,
+    dirty: Vec<usize>,
+    had_links: bool,
+}
+
+impl Regions {
+    pub fn new(costmap: &Costmap) -> Self {
+        let chunks_across = (UVec2::from(costmap.lattice.size) + SIDE - 1) / SIDE;
+        let count = chunks_across.element_product() as usize;
+        let mut regions = Self {
+            pieces: vec![Piece::WALL; costmap.lattice.len()],
+            chunks: vec![Chunk::default(); count],
+            chunks_across,
+            components: Components::default(),
+            dirty: (0..count).collect(),
+            had_links: false,
+        };
+        regions.settle(costmap);
+        regions
+    }
+
+    #[inline]
+    pub fn of(&self, cell: Cell) -> Option<Region> {
+        let piece = self.pieces[cell.index()];
+        (piece != Piece::WALL).then(|| self.components.region(self.node(piece)))
+    }
+
+    #[inline]
+    pub fn is_in(&self, reach: &Reach, cell: Cell) -> bool {
+        self.of(cell).is_some_and(|region| reach.contains(region))
+    }
+
+    /// Reads a cell's piece, to bring it into the processor's cache.
+    pub fn touch(&self, cell: Cell) -> u64 {
+        self.pieces[cell.index()].0.into()
+    }
+
+    fn node(&self, piece: Piece) -> u32 {
+        self.chunks[piece.chunk()].first + piece.0 % AREA
+    }
+
+    /// The regions that a unit on `start` can get to. From a wall it first steps out.
+    #[inline]
+    pub fn reach(&self, costmap: &Costmap, start: Cell) -> Reach {
+        let exits = costmap.tile(start).moves;
+        self.components.reach(match self.of(start) {
+            Some(region) => smallvec![region],
+            None => exits
+                .filter_map(|dir| self.of(costmap.lattice.step(start, dir)))
+                .collect(),
+        })
+    }
+
+    /// The corners of each chunk that holds part of `reach`.
+    pub fn chunks_in(&self, lattice: &Lattice, reach: &Reach) -> Vec<(UVec2, UVec2)> {
+        let holds = |chunk: &Chunk| {
+            let mut nodes = chunk.first..chunk.first + chunk.piece_count;
+            nodes.any(|node| reach.contains(self.components.region(node)))
+        };
+        (0..self.chunks.len())
+            .filter(|&chunk| holds(&self.chunks[chunk]))
+            .map(|chunk| self.corners(lattice, chunk))
+            .collect()
+    }
+
+    /// Takes note of a cell that has just opened or closed.
+    pub fn note_flip(&mut self, costmap: &Costmap, cell: Cell) {
+        let lattice = &costmap.lattice;
+        let open = Dirs::matching(|dir| costmap.is_open(lattice.step(cell, dir)));
+        let joining = match costmap.steps.corners {
+            Diagonals::Always => costmap.steps.dirs,
+            _ => Dirs::EDGES,
+        };
+        let pos = UVec2::from(lattice.pos(cell)) % SIDE;
+        let margin = lattice.step_reach();
+        let inland = margin <= pos.min_element() && pos.max_element() + margin < SIDE;
+        match (open & joining).next() {
+            Some(dir) if inland && has_way_round(costmap, cell, open) => {
+                self.pieces[cell.index()] = if costmap.is_open(cell) {
+                    self.pieces[lattice.step(cell, dir).index()]
+                } else {
+                    Piece::WALL
+                };
+            }
+            _ => self.note_change(lattice, cell),
+        }
+    }
+
+    /// Takes note that steps from or around `cell` changed.
+    pub fn note_change(&mut self, lattice: &Lattice, cell: Cell) {
+        self.dirty.extend(self.chunks_touched(lattice, cell));
+    }
+
+    fn chunks_touched(&self, lattice: &Lattice, cell: Cell) -> impl Iterator<Item = usize> + use<> {
+        let (pos, margin) = (UVec2::from(lattice.pos(cell)), lattice.step_reach());
+        self.chunks_between(
+            pos.saturating_sub(UVec2::splat(margin)) / SIDE,
+            (pos + margin) / SIDE,
+        )
+    }
+
+    fn chunks_between(&self, min: UVec2, max: UVec2) -> impl Iterator<Item = usize> + use<> {
+        let (across, max) = (self.chunks_across.x, max.min(self.chunks_across - 1));
+        (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| (y * across + x) as usize))
+    }
+
+    fn place(&self, chunk: usize) -> UVec2 {
+        let across = self.chunks_across.x;
+        UVec2::new(chunk as u32 % across, chunk as u32 / across)
+    }
+
+    /// A chunk's least position, and one past its greatest.
+    fn corners(&self, lattice: &Lattice, chunk: usize) -> (UVec2, UVec2) {
+        let min = self.place(chunk) * SIDE;
+        (min, (min + SIDE).min(lattice.size.into()))
+    }
+
+    /// The cells of a chunk that are within `rim` of its edge.
+    fn cells(
+        &self,
+        lattice: &Lattice,
+        chunk: usize,
+        rim: u32,
+    ) -> impl Iterator<Item = Cell> + use<> {
+        let (lattice, (min, end)) = (*lattice, self.corners(lattice, chunk));
+        (min.y..end.y).flat_map(move |y| {
+            let whole_row = y < min.y + rim || y + rim >= end.y;
+            let left_end = if whole_row {
+                end.x
+            } else {
+                end.x.min(min.x + rim)
+            };
+            let xs = (min.x..left_end).chain(left_end.max(end.x.saturating_sub(rim))..end.x);
+            xs.map(move |x| lattice.cell_at(lattice.coords_of(TilePos::new(x, y))))
+        })
+    }
+
+    /// Brings the regions up to date with everything noted. Returns whether a piece split or
+    /// lost its way to another, which is the sign of a long detour.
+    pub fn settle(&mut self, costmap: &Costmap) -> bool {
+        if self.dirty.is_empty() {
+            return false;
+        }
+        let mut chunks = sorted_set(core::mem::take(&mut self.dirty));
+        let mut stack = Vec::new();
+        // Links are not among the crossings, so nothing shows whether their pieces changed.
+        let has_links = costmap.passages.link_count() > 0;
+        let mut has_changed = core::mem::replace(&mut self.had_links, has_links) || has_links;
+        for &chunk in &chunks {
+            let before = self.chunks[chunk].piece_count;
+            self.flood(costmap, chunk, &mut stack);
+            has_changed |= self.chunks[chunk].piece_count != before;
+        }
+        let around =
+            |place: UVec2| self.chunks_between(place.saturating_sub(UVec2::ONE), place + 1);
+        chunks = sorted_set(chunks.iter().flat_map(|&c| around(self.place(c))).collect());
+        let (mut were, mut are) = (0, 0);
+        for chunk in chunks {
+            let crossings = self.find_crossings(costmap, chunk);
+            (were, are) = (
+                were + self.chunks[chunk].crossings.len(),
+                are + crossings.len(),
+            );
+            has_changed |= self.chunks[chunk].crossings != crossings;
+            self.chunks[chunk].crossings = crossings;
+        }
+        let nodes = self.components.node_count();
+        if has_changed {
+            self.merge(costmap);
+        }
+        self.components.node_count() > nodes || are < were
+    }
+
+    /// Joins all the map's pieces into regions.
+    fn merge(&mut self, costmap: &Costmap) {
+        let mut nodes = 0;
+        for chunk in &mut self.chunks {
+            chunk.first = nodes;
+            nodes += chunk.piece_count;
+        }
+        let crossings = self.chunks.iter().flat_map(|chunk| &chunk.crossings);
+        let steps = crossings.map(|&(from, to, kind)| (self.node(from), self.node(to), kind));
+        let node = |cell: Cell| {
+            costmap
+                .is_open(cell)
+                .then(|| self.node(self.pieces[cell.index()]))
+        };
+        self.components = Components::new(nodes, steps.chain(links(costmap, node)));
+    }
+
+    fn flood(&mut self, costmap: &Costmap, chunk: usize, stack: &mut Vec<Cell>) {
+        let cells = |regions: &Self| regions.cells(&costmap.lattice, chunk, SIDE);
+        cells(self).for_each(|cell| {
+            self.pieces[cell.index()] = if costmap.is_open(cell) {
+                Piece::UNFLOODED
+            } else {
+                Piece::WALL
+            };
+        });
+        let mut count = 0;
+        cells(self).for_each(|seed| {
+            if self.pieces[seed.index()] != Piece::UNFLOODED {
+                return;
+            }
+            let piece = Piece(chunk as u32 * AREA + count);
+            count += 1;
+            self.pieces[seed.index()] = piece;
+            stack.push(seed);
+            while let Some(cell) = stack.pop() {
+                let step = |dir| costmap.lattice.step(cell, dir);
+                let fresh =
+                    Dirs::matching(|dir| self.pieces[step(dir).index()] == Piece::UNFLOODED);
+                for dir in fresh & costmap.tile(cell).moves & costmap.entries(cell) {
+                    self.pieces[step(dir).index()] = piece;
+                    stack.push(step(dir));
+                }
+            }
+        });
+        self.chunks[chunk].piece_count = count;
+    }
+
+    fn find_crossings(&self, costmap: &Costmap, chunk: usize) -> Vec<(Piece, Piece, Crossing)> {
+        let rim = if costmap.passages.forbids_any() {
+            SIDE
+        } else {
+            costmap.lattice.step_reach()
+        };
+        let mut crossings = Vec::new();
+        self.cells(&costmap.lattice, chunk, rim).for_each(|cell| {
+            let from = self.pieces[cell.index()];
+            if from == Piece::WALL {
+                return;
+            }
+            let piece = |dir| self.pieces[costmap.lattice.step(cell, dir).index()];
+            let (moves, entries) = (costmap.tile(cell).moves, costmap.entries(cell));
+            // A two-way crossing is listed from its lesser piece only.
+            let greater = Dirs::matching(|dir| piece(dir) > from);
+            for dir in moves & (greater | !entries) {
+                let kind = if entries.has(dir) {
+                    Crossing::Both
+                } else {
+                    Crossing::One
+                };
+                let crossing = (from, piece(dir), kind);
+                if piece(dir) != from && crossings.last() != Some(&crossing) {
+                    crossings.push(crossing);
+                }
+            }
+        });
+        sorted_set(crossings)
+    }
+}
+
+/// Whether the `open` neighbours of `cell` form one arc, and so are joined with or without it.
+fn has_way_round(costmap: &Costmap, cell: Cell, open: Dirs) -> bool {
+    let arc_starts = open & !open.turned(1);
+    (open == Dirs::ALL || arc_starts.count() == 1)
+        && !costmap.passages.is_linked(cell)
+        && !costmap.has_thin_walls_near(cell)
+}
+
+/// The links between open cells, as steps between those cells' nodes.
+fn links(
+    costmap: &Costmap,
+    node: impl Fn(Cell) -> Option<u32>,
+) -> impl Iterator<Item = (u32, u32, Crossing)> {
+    costmap.passages.links().filter_map(move |(from, to, _)| {
+        let kind = costmap
+            .passages
+            .toll(to, from)
+            .map_or(Crossing::One, |_| Crossing::Both);
+        Some((node(from)?, node(to)?, kind))
+    })
+}
+
+fn sorted_set<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_unstable();
+    items.dedup();
+    items
+}

@@ -1,0 +1,30 @@
+//! The manual, a page to a module. Its examples are compiled with the tests.
+
+macro_rules! pages {
+    ($($(#[$condition:meta])? $name:ident: $file:literal,)*) => {$(
+        $(#[$condition])?
+        #[doc = include_str!(concat!("../docs/", $file, ".md"))]
+        #[doc = include_str!("../docs/links.html")]
+        pub mod $name {}
+    )*};
+}
+
+pages! {
+    architecture: "architecture",
+    // Its examples need the editors' loaders, and are tested in integrations/.
+    #[cfg(not(doctest))]
+    editors: "editors",
+    game: "game",
+    grids: "grids",
+    map_files: "map-files",
+    performance: "performance",
+    promises: "promises",
+    recipes: "recipes",
+    requests: "requests",
+    search: "search",
+    #[cfg(any(feature = "serde", not(doctest)))]
+    saving: "saving",
+    #[cfg(any(feature = "tuner", not(doctest)))]
+    tuning: "tuning",
+    web: "web",
+}

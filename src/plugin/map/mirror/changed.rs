@@ -1,0 +1,83 @@
+//! Finding the tiles that changed since the last tick.
+
+use bevy::{
+    ecs::{
+        change_detection::Tick,
+        system::{SystemChangeTick, SystemParam},
+    },
+    prelude::*,
+};
+use bevy_ecs_tilemap::prelude::*;
+
+use crate::{
+    grid::{Terrain, TileCost},
+    plugin::Removals,
+};
+
+type IsTile = (With<TilePos>, With<TilemapId>);
+
+/// The tiles on which `C` was added, written or removed.
+#[derive(SystemParam)]
+struct Watch<'w, 's, C: Component> {
+    tiles: Query<'w, 's, (Entity, Ref<'static, C>), IsTile>,
+    removals: Removals<'w, 's, C>,
+    ticks: SystemChangeTick,
+}
+
+impl<C: Component> Watch<'_, '_, C> {
+    /// `Changed<C>` gives the same, but tests tiles one by one, which is too slow for a million.
+    fn written(&self, into: &mut Vec<Entity>) {
+        const BLOCK: usize = 256;
+        let now = self.ticks.this_run().get();
+        let since = now.wrapping_sub(self.ticks.last_run().get());
+        let is_new = |tick: &Tick| now.wrapping_sub(tick.get()) < since;
+        for (entities, column) in self
+            .tiles
+            .contiguous_iter()
+            .expect("tile components are in tables")
+        {
+            for (entities, ticks) in entities
+                .chunks(BLOCK)
+                .zip(column.changed_ticks_slice().chunks(BLOCK))
+            {
+                if ticks.iter().fold(false, |any, tick| any | is_new(tick)) {
+                    let changed = entities.iter().zip(ticks).filter(|(_, tick)| is_new(tick));
+                    into.extend(changed.map(|(&entity, _)| entity));
+                }
+            }
+        }
+    }
+}
+
+#[derive(SystemParam)]
+pub(crate) struct ChangedTiles<'w, 's> {
+    positions: Watch<'w, 's, TilePos>,
+    maps: Watch<'w, 's, TilemapId>,
+    costs: Watch<'w, 's, TileCost>,
+    kinds: Watch<'w, 's, Terrain>,
+}
+
+impl ChangedTiles<'_, '_> {
+    pub fn keep_removals_for(app: &mut App) {
+        Removals::<TilePos>::keep_for(app);
+        Removals::<TilemapId>::keep_for(app);
+        Removals::<TileCost>::keep_for(app);
+        Removals::<Terrain>::keep_for(app);
+    }
+
+    /// Each entity that became a tile, changed as one or stopped being one, once.
+    pub(crate) fn take(&mut self) -> Vec<Entity> {
+        let mut entities = self.positions.removals.take();
+        entities.extend(self.maps.removals.take());
+        entities.extend(self.costs.removals.take());
+        entities.extend(self.kinds.removals.take());
+        self.positions.written(&mut entities);
+        self.maps.written(&mut entities);
+        self.costs.written(&mut entities);
+        self.kinds.written(&mut entities);
+        // The lists are mostly in order already, which a merge sort makes use of.
+        entities.sort_by_key(|entity| (entity.index_u32(), entity.to_bits()));
+        entities.dedup();
+        entities
+    }
+}

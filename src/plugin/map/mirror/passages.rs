@@ -1,0 +1,178 @@
+//! The links and forbidden steps that components ask for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bevy::{
+    ecs::{entity::EntityHashMap, system::SystemParam},
+    prelude::*,
+};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use crate::{
+    grid::{Edit, Grid, GridError, Link},
+    plugin::{NavPassage, Passage, Removals, Reports},
+};
+
+#[derive(SystemParam)]
+pub(crate) struct ChangedPassages<'w, 's> {
+    written: Query<'w, 's, (Entity, &'static NavPassage), Changed<NavPassage>>,
+    removals: Removals<'w, 's, NavPassage>,
+}
+
+/// One direction of a passage. Several components may ask for the same.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Crossing {
+    Link(TilePos, TilePos),
+    Forbidden(TilePos, TilePos),
+}
+
+impl Crossing {
+    /// Those that `passage` asks for, each with its toll.
+    fn of(passage: Passage) -> impl Iterator<Item = (Self, u8)> {
+        let link = |link: Link| (Self::Link(link.from, link.to), link.toll);
+        let step = |from, to| (Self::Forbidden(from, to), 0);
+        let (there, back) = match passage {
+            Passage::OneWayLink(one) => (link(one), None),
+            Passage::TwoWayLink(one) => (link(one), Some(link(one.reversed()))),
+            Passage::ForbiddenStep(a, b) => (step(a, b), None),
+            Passage::ThinWall(a, b) => (step(a, b), Some(step(b, a))),
+        };
+        [there].into_iter().chain(back)
+    }
+
+    fn is_link(self) -> bool {
+        matches!(self, Self::Link(..))
+    }
+
+    /// The edit that makes it at `toll`, or with none takes it away.
+    fn edit(self, toll: Option<u8>) -> Edit {
+        match (self, toll) {
+            (Self::Link(from, to), Some(toll)) => Link::new(from, to).with_toll(toll).into(),
+            (Self::Link(from, to), None) => Edit::Unlink(from, to),
+            (Self::Forbidden(from, to), Some(_)) => Edit::Forbid(from, to),
+            (Self::Forbidden(from, to), None) => Edit::Allow(from, to),
+        }
+    }
+}
+
+/// Every passage as it was last seen.
+#[derive(Default)]
+pub(crate) struct KnownPassages {
+    owners: EntityHashMap<Entity>,
+    grids: EntityHashMap<OnGrid>,
+}
+
+#[derive(Default)]
+struct OnGrid {
+    passages: BTreeMap<Entity, Passage>,
+    /// Those that the grid has yet to take or refuse.
+    offered: BTreeSet<Entity>,
+    /// What those that it took ask for, with the toll and the bits of the entity that asks.
+    taken: BTreeSet<(Crossing, u8, u64)>,
+    link_count: usize,
+    /// The links refused for want of room, which are taken when there is some.
+    surplus: BTreeSet<Entity>,
+    /// Where the grid may differ from `taken`.
+    unsure: Vec<Crossing>,
+}
+
+impl KnownPassages {
+    pub fn note(&mut self, changed: &mut ChangedPassages) {
+        for entity in changed.removals.take() {
+            self.forget(entity);
+        }
+        for (entity, passage) in &changed.written {
+            self.forget(entity);
+            self.owners.insert(entity, passage.grid);
+            let on_grid = self.grids.entry(passage.grid).or_default();
+            on_grid.passages.insert(entity, passage.kind);
+            on_grid.offered.insert(entity);
+        }
+    }
+
+    fn forget(&mut self, entity: Entity) {
+        if let Some(grid) = self.owners.remove(&entity)
+            && let Some(on_grid) = self.grids.get_mut(&grid)
+            && let Some(passage) = on_grid.passages.remove(&entity)
+        {
+            on_grid.offered.remove(&entity);
+            on_grid.surplus.remove(&entity);
+            for (crossing, toll) in Crossing::of(passage) {
+                if on_grid.taken.remove(&(crossing, toll, entity.to_bits())) {
+                    on_grid.link_count -= usize::from(crossing.is_link());
+                    on_grid.unsure.push(crossing);
+                }
+            }
+        }
+    }
+
+    /// Forgets the grids that no passage names, once they have had their edits or are gone.
+    pub fn tidy(&mut self, is_grid: impl Fn(Entity) -> bool) {
+        self.grids.retain(|&grid, on_grid| {
+            !on_grid.passages.is_empty() || (!on_grid.unsure.is_empty() && is_grid(grid))
+        });
+    }
+
+    /// Each entity that passages name as their grid, with those passages.
+    pub fn by_grid(&self) -> impl Iterator<Item = (Entity, impl Iterator<Item = Entity>)> {
+        (self.grids.iter()).map(|(&grid, on_grid)| (grid, on_grid.passages.keys().copied()))
+    }
+
+    /// The edits that give `grid`, which `owner` has just made, all its passages.
+    pub fn all_edits(&mut self, owner: Entity, grid: &Grid, reports: &mut Reports) -> Vec<Edit> {
+        if let Some(on_grid) = self.grids.get_mut(&owner) {
+            *on_grid = OnGrid {
+                offered: on_grid.passages.keys().copied().collect(),
+                passages: core::mem::take(&mut on_grid.passages),
+                ..default()
+            };
+        }
+        self.edits(owner, grid, reports)
+    }
+
+    /// The edits that bring the passages of `grid`, the grid of `owner`, up to date.
+    pub fn edits(&mut self, owner: Entity, grid: &Grid, reports: &mut Reports) -> Vec<Edit> {
+        let Some(on_grid) = self.grids.get_mut(&owner) else {
+            return Vec::new();
+        };
+        for entity in core::mem::take(&mut on_grid.offered) {
+            if let Err(error) = on_grid.take(entity, grid) {
+                (on_grid.surplus).extend((error == GridError::TooManyLinks).then_some(entity));
+                reports.reject(entity, error);
+            }
+        }
+        while let Some(&entity) = on_grid.surplus.first()
+            && on_grid.take(entity, grid).is_ok()
+        {
+            on_grid.surplus.pop_first();
+        }
+        (core::mem::take(&mut on_grid.unsure).into_iter())
+            .map(|crossing| crossing.edit(on_grid.least_toll(crossing)))
+            .collect()
+    }
+}
+
+impl OnGrid {
+    fn take(&mut self, entity: Entity, grid: &Grid) -> Result<(), GridError> {
+        let passage = self.passages[&entity];
+        let mut link_count = self.link_count;
+        for (crossing, toll) in Crossing::of(passage) {
+            grid.check(crossing.edit(Some(toll)))?;
+            link_count += usize::from(crossing.is_link());
+        }
+        if link_count > Grid::MAX_LINKS {
+            return Err(GridError::TooManyLinks);
+        }
+        self.link_count = link_count;
+        for (crossing, toll) in Crossing::of(passage) {
+            self.taken.insert((crossing, toll, entity.to_bits()));
+            self.unsure.push(crossing);
+        }
+        Ok(())
+    }
+
+    fn least_toll(&self, crossing: Crossing) -> Option<u8> {
+        let &(first, toll, _) = self.taken.range((crossing, 0, 0)..).next()?;
+        (first == crossing).then_some(toll)
+    }
+}

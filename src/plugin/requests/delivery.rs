@@ -1,0 +1,348 @@
+//! Reading a unit's question, and handing it an answer.
+
+use bevy::{
+    ecs::{query::QueryData, system::SystemParam},
+    math::URect,
+    prelude::*,
+};
+
+use crate::{
+    grid::{Cost, Grid, GridVersion, STEP},
+    plugin::{
+        ActivePath, Agent, EVERYWHERE, FollowPath, GridState, Journey, Lane, Occupancy, Order,
+        PathFailed, PathFound, PathRequest, PathStatus, Pursue, RequestTable, SearchKind, Slot,
+        Ticket, around,
+    },
+    route::{
+        Goal, InWall, Path, PathError, PathQuery, PathResult, Smoothing, Validity, is_intact,
+        repriced, still_fails, validate,
+    },
+    search::Guarantee,
+};
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(crate) struct UnitData {
+    request: &'static PathRequest,
+    agent: &'static mut Agent,
+    journey: &'static Journey,
+    pub status: &'static PathStatus,
+    pub active: Option<&'static mut ActivePath>,
+    follows: Has<FollowPath>,
+    pursues: Has<Pursue>,
+}
+
+/// The components of the units with requests.
+#[derive(SystemParam)]
+pub(crate) struct Units<'w, 's> {
+    pub(crate) units: Query<'w, 's, UnitData>,
+    occupancy: Res<'w, Occupancy>,
+    commands: Commands<'w, 's>,
+}
+
+/// One grid's service: its state, its table and its units' components.
+pub(crate) struct ServiceContext<'a, 'w, 's> {
+    pub state: &'a mut GridState,
+    pub table: &'a mut RequestTable,
+    pub units: &'a mut Units<'w, 's>,
+}
+
+impl ServiceContext<'_, '_, '_> {
+    /// What a unit asks, from where it now is.
+    pub fn query(&self, slot: Slot) -> Option<PathQuery> {
+        let unit = self.units.units.get(self.table.get(slot)?.entity).ok()?;
+        let mut query = self.state.settled(unit.request);
+        if let Some(active) = unit.active {
+            query.from = active.tile();
+        }
+        if unit.follows || unit.journey.has_begun() {
+            query.in_wall = InWall::StepOut;
+        }
+        query.max_cost = query.max_cost.map(|limit| limit - unit.journey.spent());
+        Some(query)
+    }
+
+    /// What is searched for it. A detour's prices are not real, so they are held to no limit.
+    pub fn search_query(&self, slot: Slot) -> Option<PathQuery> {
+        let (mut query, unit) = (self.query(slot)?, self.table.get(slot)?);
+        if unit.search == SearchKind::Detour {
+            query.rules = self.units.occupancy.added_to(query.rules, unit.entity);
+            (query.max_cost, query.smoothing) = (None, Smoothing::Off);
+        }
+        Some(query)
+    }
+
+    /// Ends the wait of a paused unit, which may be told nothing. It is searched for once it goes on.
+    pub fn put_off_if_paused(&mut self, slot: Slot) -> bool {
+        let entity = self.table.get(slot).map(|unit| unit.entity);
+        let unit = entity.and_then(|entity| self.units.units.get_mut(entity).ok());
+        let Some(mut unit) = unit.filter(|unit| unit.agent.is_paused) else {
+            return false;
+        };
+        unit.agent.wanted_search = Some(SearchKind::Cheapest);
+        self.table.end_wait(slot);
+        true
+    }
+
+    /// Lists a unit again, after the grid has been made anew or has got its first link.
+    pub fn relist(&mut self, slot: Slot) -> Option<()> {
+        let UnitDataReadOnlyItem {
+            request,
+            status,
+            active,
+            ..
+        } = self.units.units.get(self.table.get(slot)?.entity).ok()?;
+        match (active, status) {
+            (Some(active), _) => {
+                let watched = watched(self.state.grid.as_ref()?, &request.goal, active);
+                self.table.list(slot, active.remaining(), watched);
+            }
+            (None, PathStatus::Failed(_)) => {
+                self.table
+                    .list_failure(slot, self.state.grid.as_ref()?, request)
+            }
+            (None, _) => {}
+        }
+        Some(())
+    }
+
+    /// Ends the wait of `ticket` with `result`, the answer on `version`. That may be some ticks old,
+    /// and `None` if the unit has left the ground that the search covered.
+    pub fn answer(
+        &mut self,
+        ticket: Ticket,
+        result: Option<&PathResult>,
+        version: GridVersion,
+    ) -> Option<()> {
+        let (since, slot) = (self.table.holder(ticket)?.since, ticket.slot);
+        if self.put_off_if_paused(slot) {
+            return None;
+        }
+        self.table.end_wait(slot);
+        self.table.given_up.remove(&slot);
+        self.state.stats.answered += 1;
+        self.state.stats.ticks_waited += self.table.tick - since;
+        let (query, unit) = (self.query(slot)?, self.table.get_mut(slot)?);
+        let kind = core::mem::replace(&mut unit.search, SearchKind::Cheapest);
+        let (unit, grid) = (self.units.units.get(unit.entity).ok()?, self.state.grid()?);
+        // A unit that has arrived stays, whatever has happened to the map while it was saved.
+        if unit.journey.is_complete() && unit.active.is_none() && !unit.pursues {
+            let path = Path::standing(grid, &query);
+            return self.give_path(slot, &query, &path, path.version(), kind);
+        }
+        match result {
+            _ if kind == SearchKind::Detour => self.give_detour(slot, &query, result),
+            Some(Ok(path)) => self.give_path(slot, &query, path, version, kind),
+            Some(&Err(error)) => self.give_failure(slot, &query, error, version),
+            None => self.ask_again(slot),
+        }
+    }
+
+    /// Gives a unit a way round the others if it has one that answers `query`, and else the cheapest.
+    fn give_detour(
+        &mut self,
+        slot: Slot,
+        query: &PathQuery,
+        result: Option<&PathResult>,
+    ) -> Option<()> {
+        let found = result.and_then(|result| result.as_ref().ok());
+        match found.and_then(|path| repriced(self.state.grid()?, query, path)) {
+            Some(path) => self.give_path(slot, query, &path, path.version(), SearchKind::Detour),
+            None => {
+                let lane = Lane::of(self.table.get(slot)?.priority);
+                self.table.defer(slot, lane);
+                Some(())
+            }
+        }
+    }
+
+    /// Searches again, with the unit standing still so that it cannot outwalk the answer twice.
+    fn ask_again(&mut self, slot: Slot) -> Option<()> {
+        let unit = self.table.get_mut(slot)?;
+        unit.has_missed = true;
+        let lane = Lane::urgent(unit.priority);
+        if let Some(mut active) = self.units.units.get_mut(unit.entity).ok()?.active {
+            if has_ended(&active) {
+                return Some(());
+            }
+            let next = active.index + 1;
+            active.bar_from(next);
+        }
+        self.table.enqueue(slot, lane);
+        Some(())
+    }
+
+    fn give_path(
+        &mut self,
+        slot: Slot,
+        query: &PathQuery,
+        path: &Path,
+        version: GridVersion,
+        kind: SearchKind,
+    ) -> Option<()> {
+        let grid = self.state.grid.as_ref()?;
+        let Some(index) = path.tiles().iter().position(|&tile| tile == query.from) else {
+            return self.ask_again(slot);
+        };
+        let validity = validate(grid, query, path, index, version);
+        let unit = self.table.get_mut(slot)?;
+        // A second broken answer is walked as far as it goes, so that no run of edits can starve it.
+        if matches!(validity, Validity::Blocked(_)) && !unit.has_missed {
+            return self.ask_again(slot);
+        }
+        let mut new = ActivePath::new(path.clone(), index);
+        let (entity, priority) = (unit.entity, unit.priority);
+        let old = self.units.units.get_mut(entity).ok()?.active;
+        if old.as_ref().is_some_and(|old| has_ended(old)) {
+            return Some(());
+        }
+        let kept = old.filter(|old| {
+            let is_as_good = match kind {
+                SearchKind::Cheapest => {
+                    old.remaining_cost() <= new.remaining_cost()
+                        && (old.path.end(), old.path.guarantee()) == (path.end(), path.guarantee())
+                }
+                SearchKind::Detour => old.remaining() == new.remaining(),
+            };
+            is_as_good && is_intact(grid, query, &old.path, old.index)
+        });
+        unit.has_missed = false;
+        unit.validated = if validity == Validity::Valid {
+            grid.version()
+        } else {
+            version
+        };
+        new.path.restamp(unit.validated);
+        match validity {
+            Validity::Valid => {}
+            Validity::Doubtful => self.table.defer(slot, Lane::Shortcut),
+            Validity::Blocked(index) => {
+                new.bar_from(index);
+                self.table.defer(slot, Lane::urgent(priority));
+            }
+        }
+        if let Some(mut kept) = kept {
+            kept.is_unproved = false;
+            if validity == Validity::Valid {
+                kept.path.restamp(grid.version());
+            }
+            kept.resume();
+        } else {
+            self.table
+                .list(slot, new.remaining(), watched(grid, &query.goal, &new));
+            announce(&mut self.units.commands, entity, Ok(new));
+        }
+        Some(())
+    }
+
+    fn give_failure(
+        &mut self,
+        slot: Slot,
+        query: &PathQuery,
+        error: PathError,
+        version: GridVersion,
+    ) -> Option<()> {
+        let grid = self.state.grid.as_ref()?;
+        let is_current = still_fails(grid, query, error, version);
+        let unit = self.table.get_mut(slot)?;
+        if !is_current && !unit.has_missed {
+            return self.ask_again(slot);
+        }
+        // A miss is remembered while the way is shut, so that the next path is walked as far as it
+        // goes. A door that shuts whenever a search ends would otherwise starve the unit.
+        unit.has_missed &= error == PathError::Unreachable && is_current;
+        unit.validated = grid.version();
+        let (entity, priority) = (unit.entity, unit.priority);
+        let UnitDataItem { status, active, .. } = self.units.units.get_mut(entity).ok()?;
+        let gave_up = matches!(error, PathError::NodeLimit | PathError::DepthLimit);
+        // A search that is not exact can miss a path that is within the cost limit.
+        let is_exact = query
+            .settings
+            .as_ref()
+            .is_none_or(|it| it.guarantee(grid.topology()) == Guarantee::Cheapest);
+        if gave_up || (error == PathError::CostLimit && !is_exact) {
+            self.table.given_up.insert(slot);
+        }
+        if let Some(mut old) = active {
+            let still_serves = !old.is_outdated && is_intact(grid, query, &old.path, old.index);
+            if has_ended(&old) || (gave_up && still_serves) {
+                old.is_unproved = true;
+                old.resume();
+                return Some(());
+            }
+        }
+        self.table.list_failure(slot, grid, query);
+        if !is_current {
+            self.table.defer(slot, Lane::of(priority));
+        }
+        if *status != PathStatus::Failed(error) {
+            announce(&mut self.units.commands, entity, Err(error));
+        }
+        Some(())
+    }
+}
+
+/// Whether the unit has nowhere left to go, whatever the grid does.
+pub(crate) fn has_ended(active: &ActivePath) -> bool {
+    active.is_finished() && !active.path.is_partial() && !active.is_outdated
+}
+
+/// The tiles that a cheaper path could pass, were they all to cost 1. If it takes links, they
+/// hold an end of one.
+fn watched(grid: &Grid, goal: &Goal, active: &ActivePath) -> URect {
+    let Cost(cost) = active.remaining_cost();
+    let steps = u32::try_from(cost / STEP + 1).unwrap_or(u32::MAX);
+    let reach = steps.saturating_mul(grid.step_reach());
+    let start = UVec2::from(active.tile());
+    let has_links = grid.has_links();
+    let (centre, radius) = match goal {
+        _ if active.path.is_partial() || active.path.next_link(0).is_some() => return EVERYWHERE,
+        Goal::Tile(_) | Goal::Near(_) => {
+            let end = UVec2::from(active.path.end());
+            // The way to the first link, or on from the last, is at most half of the whole.
+            let aside = if has_links {
+                start.chebyshev_distance(end) / 2 + 1
+            } else {
+                0
+            };
+            ((start + end) / 2, reach / 2 + 1 + aside)
+        }
+        _ => (start, reach),
+    };
+    around(centre, radius)
+}
+
+/// Gives a unit its answer and tells its observers, unless an earlier observer has meanwhile
+/// changed its request.
+pub(crate) fn announce(
+    commands: &mut Commands,
+    entity: Entity,
+    answer: Result<ActivePath, PathError>,
+) {
+    commands.queue(move |world: &mut World| _ = deliver(world, entity, answer));
+}
+
+fn deliver(world: &mut World, entity: Entity, answer: Result<ActivePath, PathError>) -> Option<()> {
+    let mut unit = world.get_entity_mut(entity).ok()?;
+    if !unit.get::<Agent>()?.is_carrying_out(unit.get()?) {
+        unit.get_mut::<Agent>()?.order = Order::None;
+        return None;
+    }
+    match answer {
+        Ok(active) => {
+            let mut journey = unit.get_mut::<Journey>()?;
+            journey.begin();
+            let (status, path) = (active.status(&journey, false), active.path.clone());
+            unit.get_mut::<PathStatus>()?.set_if_neq(status);
+            unit.insert(active);
+            world.trigger(PathFound { entity, path });
+        }
+        Err(error) => {
+            unit.get_mut::<PathStatus>()?
+                .set_if_neq(PathStatus::Failed(error));
+            unit.remove::<ActivePath>();
+            world.trigger(PathFailed { entity, error });
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,347 @@
+//! The units that have a request on one grid, and what each is waiting for.
+
+use core::hash::{BuildHasher, Hash};
+use std::collections::BTreeSet;
+
+use bevy::{math::URect, platform::hash::FixedHasher, prelude::*};
+use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
+use fixedbitset::FixedBitSet;
+use slab::Slab;
+
+use crate::{
+    grid::{Grid, GridVersion, Identity},
+    plugin::{
+        EVERYWHERE, Lane, Listing, PathRequest, Priority, Queue, SearchKind, Turn, Zones, around,
+    },
+    route::{Goal, PathQuery},
+};
+
+/// A unit's place in its grid's table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Slot(pub usize);
+
+/// A unit's place in the table of one grid.
+#[derive(Clone, Copy)]
+pub(crate) struct Registration {
+    pub grid: Entity,
+    pub table: Identity,
+    pub slot: Slot,
+}
+
+/// One wait of one unit. It goes void when the wait ends or is cancelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ticket {
+    serial: u64,
+    pub slot: Slot,
+}
+
+/// A hash of a goal.
+type GoalKey = u64;
+
+fn key(value: impl Hash) -> u64 {
+    FixedHasher.hash_one(value)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Wait {
+    Queued(Lane),
+    /// A search that outlasts the tick is under way for it, or is next in line.
+    Searching,
+}
+
+#[derive(Debug)]
+pub(crate) struct RequestEntry {
+    pub entity: Entity,
+    pub priority: Priority,
+    goal: GoalKey,
+    /// What its next search is for.
+    pub search: SearchKind,
+    /// The last version on which its answer is known to have been sound.
+    pub validated: GridVersion,
+    /// Whether an answer has come too late to be of use since it last had a path.
+    pub has_missed: bool,
+    pub wait: Option<(Wait, Ticket)>,
+    /// The tick on which its wait began.
+    pub since: u64,
+    listing: Listing,
+}
+
+#[derive(Component, Default)]
+pub(crate) struct RequestTable {
+    /// A grid that is removed and added again has another table.
+    pub identity: Identity,
+    units: Slab<RequestEntry>,
+    /// The version up to which edits have been matched with units, and whether it had links.
+    pub validated: Option<(GridVersion, bool)>,
+    queue: Queue,
+    /// The units queued for a search that have not yet been weighed for a shared search.
+    by_goal: BTreeSet<(GoalKey, Slot)>,
+    /// Units to be queued as the tick ends.
+    deferred: Vec<(Slot, Lane)>,
+    /// The units whose last search stopped at a limit, which another kind of search may not reach.
+    pub given_up: BTreeSet<Slot>,
+    pub zones: Zones,
+    serial: u64,
+    pub tick: u64,
+    waiting: usize,
+}
+
+fn holder(units: &Slab<RequestEntry>, ticket: Ticket) -> Option<&RequestEntry> {
+    let unit = units.get(ticket.slot.0);
+    unit.filter(|unit| unit.wait.is_some_and(|wait| wait.1 == ticket))
+}
+
+impl RequestTable {
+    pub fn register(&mut self, entity: Entity, request: &PathRequest) -> Slot {
+        let priority = request.priority;
+        let slot = Slot(self.units.insert(RequestEntry {
+            entity,
+            priority,
+            goal: key(&request.goal),
+            search: SearchKind::Cheapest,
+            validated: GridVersion::default(),
+            has_missed: false,
+            wait: None,
+            since: self.tick,
+            listing: Listing::default(),
+        }));
+        self.enqueue(slot, Lane::of(priority));
+        slot
+    }
+
+    /// Gives a unit a new request. One that is still queued keeps its place.
+    pub fn renew(&mut self, slot: Slot, request: &PathRequest) {
+        let (priority, goal) = (request.priority, key(&request.goal));
+        self.unlist(slot);
+        let lane = Lane::of(priority);
+        let Some(unit) = self.get_mut(slot) else {
+            return;
+        };
+        unit.search = SearchKind::Cheapest;
+        let old_goal = core::mem::replace(&mut unit.goal, goal);
+        (unit.priority, unit.has_missed) = (priority, false);
+        let keeps_place = matches!(unit.wait, Some((Wait::Queued(queued), _)) if queued == lane);
+        self.by_goal.remove(&(old_goal, slot));
+        if keeps_place {
+            self.by_goal.insert((goal, slot));
+        } else {
+            self.end_wait(slot);
+            self.enqueue(slot, lane);
+        }
+    }
+
+    /// Moves a unit that is queued at another priority to the lane for this one.
+    pub fn set_priority(&mut self, slot: Slot, priority: Priority) {
+        let Some(unit) = self.get_mut(slot).filter(|unit| unit.priority != priority) else {
+            return;
+        };
+        let old = Lane::of(core::mem::replace(&mut unit.priority, priority));
+        if matches!(unit.wait, Some((Wait::Queued(lane), _)) if lane == old) {
+            self.end_wait(slot);
+            self.enqueue(slot, Lane::of(priority));
+        }
+    }
+
+    /// Queues again the units whose searches stopped at a limit.
+    pub fn retry_given_up(&mut self) {
+        for slot in core::mem::take(&mut self.given_up) {
+            if let Some(priority) = self.get(slot).map(|unit| unit.priority) {
+                self.enqueue(slot, Lane::of(priority));
+            }
+        }
+    }
+
+    /// Notes that a unit's goal has moved. One that is queued keeps its place.
+    pub fn change_goal(&mut self, slot: Slot, goal: &Goal) {
+        let Some(unit) = self.get_mut(slot) else {
+            return;
+        };
+        let goal = key(goal);
+        let old_goal = core::mem::replace(&mut unit.goal, goal);
+        if self.by_goal.remove(&(old_goal, slot)) {
+            self.by_goal.insert((goal, slot));
+        }
+    }
+
+    pub fn dismiss(&mut self, Registration { table, slot, .. }: Registration) {
+        if table != self.identity {
+            return;
+        }
+        self.given_up.remove(&slot);
+        self.end_wait(slot);
+        self.unlist(slot);
+        self.units.try_remove(slot.0);
+    }
+
+    pub fn get(&self, slot: Slot) -> Option<&RequestEntry> {
+        self.units.get(slot.0)
+    }
+
+    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut RequestEntry> {
+        self.units.get_mut(slot.0)
+    }
+
+    pub fn slots(&self) -> FixedBitSet {
+        self.units.iter().map(|(slot, _)| slot).collect()
+    }
+
+    /// The unit that holds `ticket`, unless that is void.
+    pub fn holder(&self, ticket: Ticket) -> Option<&RequestEntry> {
+        holder(&self.units, ticket)
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.waiting
+    }
+
+    pub fn has_queue(&self) -> bool {
+        self.waiting > 0 && self.queue.len() > 0
+    }
+
+    /// Queues a unit in `lane`, unless it already waits for as much or more.
+    pub fn enqueue(&mut self, slot: Slot, lane: Lane) {
+        let Some(unit) = self.get(slot) else { return };
+        let is_covered = match unit.wait {
+            None => false,
+            Some((Wait::Queued(Lane::Review), _)) => lane == Lane::Review,
+            Some((Wait::Queued(queued), _)) => lane == Lane::Review || queued <= lane,
+            Some((Wait::Searching, _)) => true,
+        };
+        if is_covered {
+            return;
+        }
+        if lane != Lane::Review {
+            self.by_goal.insert((unit.goal, slot));
+        }
+        if let Some(ticket) = self.begin_wait(slot, Wait::Queued(lane)) {
+            self.queue.push(lane, ticket);
+        }
+        (self.queue).prune(self.waiting, |ticket| holder(&self.units, ticket).is_some());
+    }
+
+    /// Queues a unit that has just been answered. The answer reaches its components only as the
+    /// tick ends, and the next must be weighed against it.
+    pub fn defer(&mut self, slot: Slot, lane: Lane) {
+        self.deferred.push((slot, lane));
+    }
+
+    pub fn enqueue_deferred(&mut self) {
+        for (slot, lane) in core::mem::take(&mut self.deferred) {
+            self.enqueue(slot, lane);
+        }
+    }
+
+    /// Takes a unit out of the queue, for a search that outlasts the tick.
+    pub fn begin_search(&mut self, slot: Slot) -> Option<Ticket> {
+        self.by_goal.remove(&(self.get(slot)?.goal, slot));
+        self.begin_wait(slot, Wait::Searching)
+    }
+
+    /// [`Self::begin_search`] for those who still hold `tickets`. Returns their new ones.
+    pub fn set_aside(&mut self, tickets: impl Iterator<Item = Ticket>) -> Vec<Ticket> {
+        let moved = |ticket: Ticket| {
+            self.holder(ticket)?;
+            self.begin_search(ticket.slot)
+        };
+        tickets.filter_map(moved).collect()
+    }
+
+    /// Queues again a unit whose search has been dropped.
+    pub fn send_back(&mut self, ticket: Ticket) {
+        if let Some(priority) = self.holder(ticket).map(|unit| unit.priority) {
+            self.end_wait(ticket.slot);
+            self.enqueue(ticket.slot, Lane::urgent(priority));
+        }
+    }
+
+    fn begin_wait(&mut self, slot: Slot, wait: Wait) -> Option<Ticket> {
+        self.serial += 1;
+        let (serial, tick) = (self.serial, self.tick);
+        let ticket = Ticket { serial, slot };
+        let unit = self.get_mut(slot)?;
+        if unit.wait.replace((wait, ticket)).is_none() {
+            unit.since = tick;
+            self.waiting += 1;
+        }
+        Some(ticket)
+    }
+
+    pub fn end_wait(&mut self, slot: Slot) {
+        if let Some(unit) = self.get_mut(slot)
+            && unit.wait.take().is_some()
+        {
+            let goal = unit.goal;
+            self.by_goal.remove(&(goal, slot));
+            self.waiting -= 1;
+        }
+    }
+
+    /// The next turn that is not void, and its lane.
+    pub fn next_turn(&mut self) -> Option<(Turn, Lane)> {
+        let lane = |ticket| match holder(&self.units, ticket)?.wait? {
+            (Wait::Queued(lane), _) => Some(lane),
+            (Wait::Searching, _) => None,
+        };
+        let turn = self.queue.pop(|ticket| lane(ticket).is_some())?;
+        Some((turn, lane(turn.ticket)?))
+    }
+
+    pub fn put_back(&mut self, turn: Turn) {
+        self.queue.put_back(turn);
+    }
+
+    /// The queued units with the goal of the unit in `slot`, if there are at least `least`.
+    /// They are not given again.
+    pub fn take_same_goal(&mut self, slot: Slot, least: usize) -> Option<Vec<Slot>> {
+        let goal = self.get(slot)?.goal;
+        let range = (goal, Slot(0))..=(goal, Slot(usize::MAX));
+        let from_goal = self.by_goal.range(range.start()..);
+        from_goal
+            .take_while(|entry| entry.0 == goal)
+            .nth(least - 1)?;
+        Some(
+            self.by_goal
+                .extract_if(range, |_| true)
+                .map(|(_, slot)| slot)
+                .collect(),
+        )
+    }
+
+    /// Has edits on `tiles`, and cheaper tiles within `watched`, find the unit.
+    pub fn list(&mut self, slot: Slot, tiles: &[TilePos], watched: URect) {
+        self.unlist(slot);
+        if let Some(unit) = self.units.get_mut(slot.0) {
+            unit.listing = self.zones.list(slot, tiles, watched);
+        }
+    }
+
+    /// Has a cheaper tile anywhere find a unit with no path, and so too any edit at either end of
+    /// its query, which can change the reason.
+    pub fn list_failure(&mut self, slot: Slot, grid: &Grid, query: &PathQuery) {
+        self.list(slot, &[query.from], EVERYWHERE);
+        let steps = match query.goal {
+            Goal::Within { max, .. } => max,
+            _ => 0,
+        };
+        let radius = steps.saturating_mul(grid.step_reach());
+        if let Some(unit) = self.units.get_mut(slot.0) {
+            for &tile in query.goal.tiles() {
+                let area = around(tile.into(), radius);
+                self.zones.cross(slot, &mut unit.listing, area);
+            }
+        }
+    }
+
+    pub fn unlist(&mut self, slot: Slot) {
+        if let Some(unit) = self.units.get_mut(slot.0) {
+            self.zones.unlist(slot, &core::mem::take(&mut unit.listing));
+        }
+    }
+
+    /// Cuts the zones for a grid of another size. Every unit must then be listed again.
+    pub fn fit_zones(&mut self, size: TilemapSize) {
+        if self.zones.size != size {
+            self.zones = Zones::new(size);
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Queries that flood outwards with no heuristic (Dijkstra's algorithm): movement ranges, searches
+//! shared by many units, and flow fields.
+
+mod field;
+mod range;
+mod shared_goal;
+
+pub(crate) use self::shared_goal::*;
+pub use self::{field::*, range::*};

@@ -1,0 +1,247 @@
+//! Every tile that a unit can reach for a given cost.
+
+use std::sync::Arc;
+
+use bevy::math::{URect, UVec2};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use crate::{
+    grid::{Cell, Cost, Costmap, Dirs, Grid, GridVersion, Lattice, Passages, Steps},
+    route::{
+        CanonicalSearch, Ending, Forward, InWall, Known, NodePool, OverriddenSteps, Overrides,
+        PackedParent, Parent, Path, PathData, PathError, QueryView, Reached, Rules, StepCost,
+        start_cell,
+    },
+    search::{Budget, Everywhere, Flood, Graph, Guarantee, NodeState, Store, Successors, Visit},
+};
+
+/// Room for this many tiles is made at once.
+const USUAL_TILES: usize = 256;
+
+/// Every tile within a budget of a start, with the cheapest path to each.
+/// Get one from [`Searcher::range`](crate::route::Searcher::range).
+#[derive(Clone, Debug)]
+#[doc(alias = "reachable tiles", alias = "flood fill")]
+pub struct MovementRange {
+    version: GridVersion,
+    tiles: Vec<InRange>,
+    bounds: URect,
+    /// For each position within `bounds`, one more than its index in `tiles`, or 0.
+    places: Vec<u32>,
+    /// What [`Self::path_to`] needs of the grid and the rules, beside the tiles.
+    lattice: Lattice,
+    steps: Steps,
+    passages: Arc<Passages>,
+    step_cost: StepCost,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct InRange {
+    pos: TilePos,
+    cost: Cost,
+    tile_cost: u8,
+    moves: Dirs,
+}
+
+impl MovementRange {
+    pub(crate) fn new(
+        grid: &Grid,
+        (from, budget, rules): (TilePos, Cost, &Rules),
+        pool: &mut NodePool,
+        flood: &mut Flood<Cell>,
+    ) -> Result<Self, PathError> {
+        rules.check()?;
+        let costmap = &*grid.costmap;
+        let overrides = Overrides::new(costmap, rules);
+        let view = QueryView::new(costmap, &overrides);
+        let start = Reached::start(start_cell(view, from, InWall::Fail)?, 0);
+        pool.reset_around(costmap.lattice.len(), start.node);
+        flood.reset(view.cheapest_step(), 0..=budget.0);
+        let mut store = Collector {
+            pool,
+            view,
+            tiles: Vec::with_capacity(costmap.open_count().min(USUAL_TILES)),
+        };
+        flood.seed(start, &mut store);
+        let (is_pruned, work) = (view.can_prune(), &mut Budget::new(u64::MAX));
+        match overrides {
+            Some(_) => flood.run(
+                &OverriddenSteps { view, is_pruned },
+                &Everywhere,
+                &mut store,
+                work,
+            ),
+            None => flood.run(
+                &Forward { costmap, is_pruned },
+                &Everywhere,
+                &mut store,
+                work,
+            ),
+        };
+        let bounds = PathData::bounds_of(store.tiles.iter().map(|tile| tile.pos));
+        let mut range = Self {
+            version: grid.version(),
+            tiles: store.tiles,
+            bounds,
+            places: vec![0; (bounds.size() + 1).element_product() as usize],
+            lattice: costmap.lattice,
+            steps: costmap.steps,
+            passages: costmap.passages.clone(),
+            step_cost: rules.step_cost.clone(),
+        };
+        for index in 0..range.tiles.len() {
+            let place = range.place(range.tiles[index].pos);
+            range.places[place] = index as u32 + 1;
+        }
+        Ok(range)
+    }
+
+    fn place(&self, pos: TilePos) -> usize {
+        let local = UVec2::from(pos) - self.bounds.min;
+        (local.y * (self.bounds.width() + 1) + local.x) as usize
+    }
+
+    fn get(&self, pos: TilePos) -> Option<&InRange> {
+        let number = self
+            .bounds
+            .contains(pos.into())
+            .then(|| self.places[self.place(pos)])?;
+        self.tiles.get(number.checked_sub(1)? as usize)
+    }
+
+    /// The version of the grid that the range is for.
+    pub fn version(&self) -> GridVersion {
+        self.version
+    }
+
+    /// Each tile in range with its cheapest cost, the start first.
+    pub fn tiles(&self) -> impl ExactSizeIterator<Item = (TilePos, Cost)> {
+        self.tiles.iter().map(|tile| (tile.pos, tile.cost))
+    }
+
+    /// The cheapest cost of a tile in range.
+    pub fn cost(&self, pos: TilePos) -> Option<Cost> {
+        self.get(pos).map(|tile| tile.cost)
+    }
+
+    /// Whether a tile is in range.
+    pub fn contains(&self, pos: TilePos) -> bool {
+        self.get(pos).is_some()
+    }
+
+    /// The cheapest path to a tile in range.
+    pub fn path_to(&self, pos: TilePos) -> Option<Path> {
+        let (cheapest, lattice) = (self.cost(pos)?.0, &self.lattice);
+        let (start, end) = (lattice.cell(self.tiles[0].pos)?, lattice.cell(pos)?);
+        let mut search = CanonicalSearch::default();
+        let graph = CheapestSteps {
+            range: self,
+            end,
+            cheapest,
+        };
+        let path = search.run(&graph, (lattice, self.steps), start, u64::MAX, &graph)?;
+        let tiles: Vec<_> = path.iter().map(|visit| lattice.pos(visit.node)).collect();
+        let data = PathData {
+            bounds: PathData::bounds_of(tiles.iter().copied()),
+            tiles,
+            running: path.iter().map(|visit| Cost(visit.cost)).collect(),
+            links: (0..path.len())
+                .filter(|&index| matches!(path[index].via.parent(), Parent::Link(_)))
+                .collect(),
+            waypoints: Vec::new(),
+            guarantee: Guarantee::Cheapest,
+            ending: Ending::AtGoal(0),
+        };
+        Some(Path {
+            data: Arc::new(data),
+            version: self.version,
+        })
+    }
+}
+
+/// The steps within a range by which a tile is reached at its cheapest.
+struct CheapestSteps<'a> {
+    range: &'a MovementRange,
+    end: Cell,
+    cheapest: u64,
+}
+
+impl Known for CheapestSteps<'_> {
+    fn may_be_cheapest(&self, _: Cell, _: u64) -> bool {
+        true
+    }
+
+    fn may_finish(&self, visit: Reached) -> bool {
+        visit.cost <= self.cheapest
+    }
+
+    fn is_goal(&self, cell: Cell) -> bool {
+        cell == self.end
+    }
+}
+
+impl Graph for CheapestSteps<'_> {
+    type Node = Cell;
+    type Via = PackedParent;
+
+    fn expand(&self, from: Reached, out: &mut impl Successors<Cell, PackedParent>) {
+        let (range, lattice) = (self.range, &self.range.lattice);
+        let tile = |cell| range.get(lattice.pos(cell));
+        let mut offer = |node, parent: Parent, price: &dyn Fn(u8) -> u64| {
+            if let Some(to) = tile(node)
+                && let Some(entry) = range
+                    .step_cost
+                    .entry(lattice, from.node, node, to.tile_cost)
+                && from.cost + price(entry) == to.cost.0
+            {
+                let (cost, via) = (to.cost.0, parent.into());
+                out.offer(Visit { node, cost, via });
+            }
+        };
+        for dir in tile(from.node).map_or(Dirs::NONE, |tile| tile.moves) {
+            let price = |entry| range.steps.length(dir) * u64::from(entry);
+            offer(lattice.step(from.node, dir), Parent::Step(dir), &price);
+        }
+        for (far, toll) in range.passages.links_from(from.node) {
+            offer(far, Parent::Link(from.node), &|entry| {
+                Costmap::link_cost(entry, toll)
+            });
+        }
+    }
+}
+
+/// Records that also list each cell as it is closed.
+struct Collector<'a> {
+    pool: &'a mut NodePool,
+    view: QueryView<'a>,
+    tiles: Vec<InRange>,
+}
+
+impl Store<Cell, PackedParent> for Collector<'_> {
+    #[inline(always)]
+    fn improves(&self, cell: Cell, cost: u64) -> bool {
+        self.pool.improves(cell, cost)
+    }
+
+    #[inline(always)]
+    fn state(&self, cell: Cell) -> NodeState {
+        self.pool.state(cell)
+    }
+
+    #[inline(always)]
+    fn open(&mut self, visit: Reached) {
+        self.pool.open(visit);
+    }
+
+    #[inline(always)]
+    fn close(&mut self, cell: Cell, key: u64) -> Option<Reached> {
+        let visit = self.pool.close(cell, key)?;
+        self.tiles.push(InRange {
+            pos: self.view.costmap.lattice.pos(cell),
+            cost: Cost(visit.cost),
+            tile_cost: self.view.cost(cell),
+            moves: self.view.moves(cell),
+        });
+        Some(visit)
+    }
+}

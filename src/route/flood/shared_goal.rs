@@ -1,0 +1,128 @@
+//! A shared-goal search: one backward flood that answers many queries with the same goal.
+
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Arc;
+
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use crate::{
+    grid::{Cell, Costmap, Dir, Grid, GridVersion},
+    route::{
+        Backward, CellSet, Endpoints, Goal, NodePool, Parent, Path, PathBuilder, PathInfo,
+        PathQuery, QueryView, Reached, SearchSettings, canonical_parent, goal_cells,
+    },
+    search::{Budget, Flood, Guarantee, NodeState, Objective, Store},
+};
+
+/// Spreads from a goal until it has reached every start. Like a paused
+/// [`Searcher`](super::Searcher), it answers for the version that it began on.
+pub(crate) struct SharedGoalSearch {
+    costmap: Arc<Costmap>,
+    version: GridVersion,
+    goal: Goal,
+    pool: NodePool,
+    flood: Flood<Cell>,
+    starts: Starts,
+    builder: PathBuilder,
+    /// The steps worked out so far. Paths to one goal soon merge.
+    ways: Vec<Option<Dir>>,
+    has_ended: bool,
+}
+
+struct Starts {
+    cells: CellSet,
+    unreached: AtomicUsize,
+}
+
+impl Objective<Cell> for Starts {
+    fn estimate(&self, _: Cell) -> u64 {
+        0
+    }
+
+    // Buckets are at most a step wide, so each cell is expanded once.
+    fn is_goal(&self, cell: Cell) -> bool {
+        self.cells.contains(cell) && self.unreached.fetch_sub(1, Relaxed) == 1
+    }
+}
+
+impl SharedGoalSearch {
+    /// Whether a shared search would give `query` an answer as good as its own search would.
+    pub fn suits(grid: &Grid, query: &PathQuery) -> bool {
+        let is_exact =
+            |settings: &SearchSettings| settings.guarantee(grid.topology()) == Guarantee::Cheapest;
+        query.settings.as_ref().is_none_or(is_exact)
+            && query.rules.is_empty()
+            && (query.max_cost, query.max_nodes) == (None, None)
+            && !matches!(query.goal, Goal::Near(_))
+            && grid.is_open(query.from)
+            && Endpoints::new(grid, QueryView::plain(&grid.costmap), query).is_ok()
+    }
+
+    /// `starts` are those of queries that [suit](Self::suits), and must not be empty.
+    pub fn new(grid: &Grid, goal: &Goal, starts: impl Iterator<Item = TilePos>) -> Self {
+        let costmap = &*grid.costmap;
+        let mut starts: Vec<_> = starts.filter_map(|pos| costmap.lattice.cell(pos)).collect();
+        starts.sort_unstable();
+        starts.dedup();
+        let mut search = Self {
+            costmap: grid.costmap.clone(),
+            version: grid.version(),
+            goal: goal.clone(),
+            pool: NodePool::default(),
+            flood: Flood::default(),
+            starts: Starts {
+                cells: CellSet::default(),
+                unreached: starts.len().into(),
+            },
+            builder: PathBuilder::default(),
+            ways: vec![None; costmap.lattice.len()],
+            has_ended: false,
+        };
+        search.starts.cells.assign(&starts, costmap.lattice.len());
+        search.pool.reset(costmap.lattice.len());
+        let view = QueryView::plain(costmap);
+        search.flood.reset(view.cheapest_step(), 0..=u64::MAX);
+        for node in goal_cells(view, goal).unwrap_or_default() {
+            search.flood.seed(Reached::start(node, 0), &mut search.pool);
+        }
+        search
+    }
+
+    /// Spends from `budget`, and returns whether every start has been reached.
+    pub fn run(&mut self, budget: &mut Budget) -> bool {
+        let graph = Backward {
+            costmap: &self.costmap,
+            is_pruned: self.costmap.steps.can_prune(),
+        };
+        self.has_ended =
+            self.has_ended || self.flood.run(&graph, &self.starts, &mut self.pool, budget);
+        self.has_ended
+    }
+
+    /// The answer to `query`, if the flood has passed its start.
+    pub fn answer(&mut self, query: &PathQuery) -> Option<Path> {
+        let is_settled = |&cell: &Cell| self.pool.state(cell) == NodeState::Closed;
+        let start = self.costmap.lattice.cell(query.from).filter(is_settled)?;
+        let view = QueryView::plain(&self.costmap);
+        let (pool, ways) = (&self.pool, &mut self.ways);
+        self.builder
+            .trace_onward(&self.costmap, start, |cell| match ways[cell.index()] {
+                Some(dir) => Parent::Step(dir),
+                None => {
+                    let parent = canonical_parent(view, pool, cell);
+                    if let Parent::Step(dir) = parent {
+                        ways[cell.index()] = Some(dir);
+                    }
+                    parent
+                }
+            });
+
+        let info = PathInfo {
+            goal: &self.goal,
+            smoothing: query.smoothing,
+            guarantee: Guarantee::Cheapest,
+            version: self.version,
+        };
+        Some(self.builder.finish(view, info))
+    }
+}

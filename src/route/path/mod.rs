@@ -1,0 +1,208 @@
+//! The answer to a query.
+
+mod builder;
+mod canonical;
+mod legs;
+mod line_of_sight;
+mod straighten;
+mod string_pulling;
+
+use std::sync::Arc;
+
+use bevy::math::URect;
+use bevy_ecs_tilemap::tiles::TilePos;
+
+pub(crate) use self::{
+    builder::*, canonical::*, legs::*, line_of_sight::*, straighten::*, string_pulling::*,
+};
+use crate::{
+    grid::{Cost, Grid, GridVersion},
+    route::{Goal, PathError, PathQuery},
+    search::Guarantee,
+};
+
+/// A path, or why there is none.
+pub type PathResult = Result<Path, PathError>;
+
+/// A way across a grid. Clones share their tiles.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    pub(crate) data: Arc<PathData>,
+    pub(crate) version: GridVersion,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct PathData {
+    pub tiles: Vec<TilePos>,
+    pub running: Vec<Cost>,
+    /// The indexes of the tiles entered by a link, in order.
+    pub links: Vec<usize>,
+    /// Empty unless the path is smoothed.
+    pub waypoints: Vec<Waypoint>,
+    /// A box around the tiles.
+    pub bounds: URect,
+    pub guarantee: Guarantee,
+    pub ending: Ending,
+}
+
+impl PathData {
+    /// `tiles` must not be empty.
+    pub fn bounds_of(tiles: impl Iterator<Item = TilePos>) -> URect {
+        tiles.fold(URect::EMPTY, |bounds, pos| bounds.union_point(pos.into()))
+    }
+}
+
+/// A corner of a [smoothed](super::PathQuery::smoothed) path. A unit can move in a straight line
+/// from one to the next, unless the next is entered by a [link](Path::is_link).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Waypoint {
+    /// Its place in [`Path::tiles`].
+    pub index: usize,
+    /// The tile whose centre it is.
+    pub tile: TilePos,
+    /// The cost of the lines from the start, each its length times the costliest tile that it enters.
+    /// It is never more than the cost by the tiles.
+    pub cost: Cost,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// At the goal with this index.
+    AtGoal(usize),
+    Short,
+}
+
+impl Path {
+    /// Every tile from the start to the end, both included.
+    pub fn tiles(&self) -> &[TilePos] {
+        &self.data.tiles
+    }
+
+    /// For each of [`Self::tiles`], the cost of getting there from the start.
+    pub fn running_costs(&self) -> &[Cost] {
+        &self.data.running
+    }
+
+    /// The whole cost.
+    pub fn cost(&self) -> Cost {
+        self.data.running[self.steps()]
+    }
+
+    /// The number of steps, which is one less than the number of tiles.
+    pub fn steps(&self) -> usize {
+        self.data.tiles.len() - 1
+    }
+
+    /// The first tile.
+    pub fn start(&self) -> TilePos {
+        self.data.tiles[0]
+    }
+
+    /// The last tile.
+    pub fn end(&self) -> TilePos {
+        self.data.tiles[self.steps()]
+    }
+
+    /// The version of the grid on which [`Self::guarantee`] is known to hold.
+    pub fn version(&self) -> GridVersion {
+        self.version
+    }
+
+    /// How near to the cheapest the path is.
+    pub fn guarantee(&self) -> Guarantee {
+        self.data.guarantee
+    }
+
+    /// Whether the path ends short of its goal.
+    pub fn is_partial(&self) -> bool {
+        self.data.ending == Ending::Short
+    }
+
+    /// Which tile of a [`Goal::AnyOf`](super::Goal::AnyOf) won: 0 for other goals, and `None` for a
+    /// partial path.
+    pub fn goal_index(&self) -> Option<usize> {
+        match self.data.ending {
+            Ending::AtGoal(index) => Some(index),
+            Ending::Short => None,
+        }
+    }
+
+    /// Whether the tile at `index` is entered by a link.
+    pub fn is_link(&self, index: usize) -> bool {
+        self.data.links.binary_search(&index).is_ok()
+    }
+
+    /// The corners of a [smoothed](super::PathQuery::smoothed) path, its ends included. Between two
+    /// of them [`Self::tiles`] are those under the line, evenly spaced. Other paths have none.
+    pub fn waypoints(&self) -> &[Waypoint] {
+        &self.data.waypoints
+    }
+
+    /// As much of the path as `budget` pays for. If anything is cut it is partial, and not smoothed.
+    pub fn within(&self, budget: impl Into<Cost>) -> Self {
+        let (budget, data) = (budget.into(), &*self.data);
+        let kept = data.running.partition_point(|&cost| cost <= budget);
+        if kept == data.tiles.len() {
+            return self.clone();
+        }
+        let data = PathData {
+            tiles: data.tiles[..kept].to_vec(),
+            running: data.running[..kept].to_vec(),
+            links: data
+                .links
+                .iter()
+                .copied()
+                .filter(|&index| index < kept)
+                .collect(),
+            waypoints: Vec::new(),
+            ending: Ending::Short,
+            ..*data
+        };
+        Self {
+            data: Arc::new(data),
+            version: self.version,
+        }
+    }
+
+    /// The path of a unit that stays where it has arrived.
+    pub(crate) fn standing(grid: &Grid, query: &PathQuery) -> Self {
+        let named = query
+            .goal
+            .tiles()
+            .iter()
+            .position(|&tile| tile == query.from);
+        let index = named.filter(|_| matches!(query.goal, Goal::AnyOf(_)));
+        let data = PathData {
+            tiles: vec![query.from],
+            running: vec![Cost::ZERO],
+            links: Vec::new(),
+            waypoints: Vec::new(),
+            bounds: PathData::bounds_of([query.from].into_iter()),
+            guarantee: Guarantee::Cheapest,
+            ending: Ending::AtGoal(index.unwrap_or(0)),
+        };
+        Self {
+            data: Arc::new(data),
+            version: grid.version(),
+        }
+    }
+
+    /// The first index from `from` on whose tile is reached by a link.
+    pub(crate) fn next_link(&self, from: usize) -> Option<usize> {
+        let links = &self.data.links;
+        links
+            .get(links.partition_point(|&link| link < from))
+            .copied()
+    }
+
+    pub(crate) fn restamp(&mut self, version: GridVersion) {
+        self.version = version;
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        size_of::<PathData>()
+            + size_of_val(self.waypoints())
+            + size_of_val(self.tiles())
+            + size_of_val(self.running_costs())
+    }
+}

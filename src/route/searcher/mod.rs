@@ -1,0 +1,271 @@
+//! Answering queries: at once, or a few nodes at a time.
+
+mod cell_set;
+mod engine;
+mod node_pool;
+mod objective;
+mod trace;
+mod warm;
+
+use core::task::Poll;
+use std::sync::Arc;
+
+use bevy_ecs_tilemap::tiles::TilePos;
+
+pub(crate) use self::{cell_set::*, engine::*, node_pool::*, objective::*, trace::*, warm::*};
+use crate::{
+    grid::{Cell, Cost, Costmap, Grid, IndexPin, SearchDirection},
+    route::{Goal, MovementRange, PathError, PathQuery, PathResult, Plan, Rules},
+    search::{Counters, Flood, NodeState},
+};
+
+/// Listing this many goals takes about the time of one expansion.
+const GOALS_PER_NODE: u64 = 8;
+
+/// Finds paths on any [`Grid`]. It holds the memory that searches reuse, so keep one and ask it
+/// many times: a plain query then allocates nothing but its path.
+#[derive(Default)]
+#[doc(alias = "A*", alias = "sliced search")]
+pub struct Searcher {
+    engine: Engine,
+    flood: Flood<Cell>,
+    /// The plan of the latest search, unless it was refused.
+    plan: Option<Plan>,
+    progress: Progress,
+}
+
+#[derive(Default)]
+enum Progress {
+    #[default]
+    Idle,
+    Refused(PathError),
+    /// The search keeps the costmap it began on, and reads only the tables that are as they were.
+    Paused(Arc<Costmap>, Box<IndexPin>),
+}
+
+impl Progress {
+    fn paused_on(grid: &Grid) -> Self {
+        Self::Paused(grid.costmap.clone(), Box::new(grid.indexes.pin()))
+    }
+}
+
+/// What a search knows of one tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Explored {
+    /// The tile.
+    pub pos: TilePos,
+    /// The cost of the best way found to it: g.
+    pub cost: Cost,
+    /// True once it has been expanded; false while it waits on the frontier.
+    pub is_expanded: bool,
+}
+
+impl Explored {
+    fn new(grid: &Grid, (visit, state): (Reached, NodeState)) -> Self {
+        Self {
+            pos: grid.costmap.lattice.pos(visit.node),
+            cost: Cost(visit.cost),
+            is_expanded: state == NodeState::Closed,
+        }
+    }
+}
+
+debug_by!(Searcher { counters });
+
+impl Searcher {
+    /// The cheapest path from `from` to `goal`.
+    ///
+    /// # Errors
+    /// A [`PathError`] that says why there is no path.
+    pub fn find(&mut self, grid: &Grid, from: TilePos, goal: impl Into<Goal>) -> PathResult {
+        self.answer(grid, &PathQuery::new(from, goal))
+    }
+
+    /// Answers `query` at once.
+    ///
+    /// # Errors
+    /// A [`PathError`] that says why there is no path.
+    pub fn answer(&mut self, grid: &Grid, query: &PathQuery) -> PathResult {
+        match self.start_for(grid, query, u64::MAX) {
+            Poll::Ready(result) => result,
+            Poll::Pending => Err(PathError::NodeLimit),
+        }
+    }
+
+    /// Every tile that can be reached from `from` for at most `budget`, with its cost and path.
+    /// Any search in progress is dropped.
+    ///
+    /// # Errors
+    /// [`PathError`], if there is no grid or `from` is a wall or off it.
+    pub fn range(
+        &mut self,
+        grid: &Grid,
+        from: TilePos,
+        budget: impl Into<Cost>,
+    ) -> Result<MovementRange, PathError> {
+        self.range_under(grid, from, budget, &Rules::default())
+    }
+
+    /// As [`Self::range`], with costs that hold for this query alone.
+    ///
+    /// # Errors
+    /// As [`Self::range`].
+    pub fn range_under(
+        &mut self,
+        grid: &Grid,
+        from: TilePos,
+        budget: impl Into<Cost>,
+        rules: &Rules,
+    ) -> Result<MovementRange, PathError> {
+        (self.plan, self.progress) = (None, Progress::Idle);
+        MovementRange::new(
+            grid,
+            (from, budget.into(), rules),
+            &mut self.engine.pool,
+            &mut self.flood,
+        )
+    }
+
+    /// Begins a search for [`Self::resume`] to go on with, in place of any in progress.
+    pub fn start(&mut self, grid: &Grid, query: &PathQuery) {
+        self.progress = match self.begin(grid, query) {
+            Ok(()) => Progress::paused_on(grid),
+            Err(error) => Progress::Refused(error),
+        };
+    }
+
+    /// [`Self::start`] and one [`Self::resume`], with none of the cost of pausing if that ends it.
+    pub(crate) fn start_for(
+        &mut self,
+        grid: &Grid,
+        query: &PathQuery,
+        nodes: u64,
+    ) -> Poll<PathResult> {
+        self.progress = Progress::Idle;
+        self.begin(grid, query)?;
+        let progress = self.run(&grid.costmap, grid, nodes);
+        if progress.is_pending() {
+            self.progress = Progress::paused_on(grid);
+        }
+        progress
+    }
+
+    /// Goes on for at most `nodes` expansions.
+    ///
+    /// The grid may have been edited since the start. The search never sees that: its answer is for
+    /// the version that it began on, which the path carries.
+    pub fn resume(&mut self, grid: &Grid, nodes: u64) -> Poll<PathResult> {
+        let (costmap, pin) = match core::mem::take(&mut self.progress) {
+            Progress::Idle => return Poll::Ready(Err(PathError::NotStarted)),
+            Progress::Refused(error) => return Poll::Ready(Err(error)),
+            Progress::Paused(costmap, pin) => (costmap, pin),
+        };
+        if let Some(plan) = &mut self.plan {
+            plan.trip.estimator.narrow(&grid.indexes.landmarks, &pin.0);
+        }
+        let progress = self.run(&costmap, grid, nodes);
+        if progress.is_pending() {
+            self.progress = Progress::Paused(costmap, pin);
+        }
+        progress
+    }
+
+    /// Takes the memory for searching `grid` now, as on a loading screen. It is otherwise taken a
+    /// page at a time, as searches first reach each part of the map. Any search in progress is dropped.
+    pub fn reserve(&mut self, grid: &Grid) {
+        (self.plan, self.progress) = (None, Progress::Idle);
+        self.engine.pool.reserve(grid.costmap.lattice.len());
+    }
+
+    /// Drops any search in progress.
+    pub(crate) fn cancel(&mut self) {
+        self.progress = Progress::Idle;
+    }
+
+    /// Whether later searches count [`Counters::violations`]. They are slower while they do.
+    pub fn count_violations(&mut self, count: bool) {
+        self.engine.counts_violations = count;
+    }
+
+    /// Whether the latest search runs from the goal to the start, as [`Heuristic::Auto`](super::Heuristic::Auto)
+    /// does where that should be quicker. Its g is then the cost to the goal, and its h is from the start.
+    pub fn runs_backward(&self) -> bool {
+        (self.plan.as_ref()).is_some_and(|plan| plan.trip.direction == SearchDirection::Backward)
+    }
+
+    /// What the latest search has done so far.
+    pub fn counters(&self) -> Counters {
+        self.plan
+            .as_ref()
+            .map_or_else(Counters::default, |_| self.engine.counters())
+    }
+
+    /// The tiles that the latest search has reached, on the grid that it was given. For IDA* these
+    /// are the tiles of its current path.
+    pub fn explored<'a>(&'a self, grid: &'a Grid) -> impl Iterator<Item = Explored> + 'a {
+        let visits = (self.plan_on(grid).into_iter()).flat_map(|_| self.engine.visits());
+        visits.map(|visit| Explored::new(grid, visit))
+    }
+
+    /// What [`Self::explored`] has for one tile.
+    #[cfg_attr(not(feature = "tuner"), expect(dead_code))]
+    pub(crate) fn explored_at(&self, grid: &Grid, pos: TilePos) -> Option<Explored> {
+        let visit = self
+            .engine
+            .visit(self.plan_on(grid).and(grid.costmap.lattice.cell(pos))?);
+        visit.map(|visit| Explored::new(grid, visit))
+    }
+
+    fn plan_on(&self, grid: &Grid) -> Option<&Plan> {
+        (self.plan.as_ref()).filter(|_| self.engine.lattice == grid.costmap.lattice)
+    }
+
+    /// The latest search's estimate from `pos` to its goal, before any weight: h.
+    pub fn estimate(&self, grid: &Grid, pos: TilePos) -> Option<Cost> {
+        let plan = self.plan_on(grid)?;
+        let mut estimator = plan.trip.estimator.clone();
+        // Tables may have been dropped or rebuilt since.
+        match &self.progress {
+            Progress::Paused(_, pin) => estimator.narrow(&grid.indexes.landmarks, &pin.0),
+            _ => estimator.aim_again(grid, &plan.trip.targets),
+        }
+        let cell = grid.costmap.lattice.cell(pos)?;
+        Some(Cost(estimator.estimate(
+            &grid.costmap,
+            &grid.indexes.landmarks,
+            cell,
+        )))
+    }
+
+    /// The latest search's work so far in plain nodes, of which a jump point counts as several.
+    pub(crate) fn work(&self) -> u64 {
+        let goals = self.plan.as_ref().map_or(0, |plan| {
+            (plan.trip.origins.len() + plan.trip.targets.len()) as u64
+        });
+        self.counters().expanded * self.node_work() + goals / GOALS_PER_NODE
+    }
+
+    /// The work of one expansion of the latest search.
+    pub(crate) fn node_work(&self) -> u64 {
+        self.plan.as_ref().map_or(1, Plan::node_work)
+    }
+
+    fn begin(&mut self, grid: &Grid, query: &PathQuery) -> Result<(), PathError> {
+        self.plan = None;
+        if let Some(&to) = query.goal.tiles().first() {
+            warm_cache(grid, query.from, to);
+        }
+        self.engine
+            .begin(grid, self.plan.insert(Plan::new(grid, query)?));
+        Ok(())
+    }
+
+    fn run(&mut self, costmap: &Costmap, grid: &Grid, nodes: u64) -> Poll<PathResult> {
+        match &self.plan {
+            Some(plan) => self
+                .engine
+                .run(plan, costmap, &grid.indexes.landmarks, nodes),
+            None => Poll::Ready(Err(PathError::NotStarted)),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Turning a finished search into its path.
+
+use crate::{
+    grid::{Cell, SearchDirection},
+    route::{
+        CanonicalSearch, GraphUser, GridObjective, Known, Method, NodePool, PackedParent,
+        PathBuilder, PathError, PathInfo, PathResult, Reached, SMALL_MAP,
+    },
+    search::{Graph, Guarantee, Objective, Store},
+};
+
+/// The search for a canonical path cannot pause, so it gives up after this many nodes.
+const CANONICAL_NODES: u64 = 2 * SMALL_MAP as u64;
+
+/// The memory that tracing reuses.
+#[derive(Default)]
+pub(crate) struct Tracer {
+    builder: PathBuilder,
+    canonical: CanonicalSearch,
+}
+
+impl Tracer {
+    /// The path to `end`: the one that IDA* holds, or else the one that `pool` records.
+    pub fn path_to(
+        &mut self,
+        end: Cell,
+        objective: GridObjective,
+        pool: &NodePool,
+        held: Option<&[Reached]>,
+    ) -> PathResult {
+        let GridObjective { plan, view, .. } = objective;
+        let (builder, costmap) = (&mut self.builder, view.costmap);
+        let start = plan.trip.origins[0].0;
+        let is_wanted = plan.traits.is_canonical && objective.is_goal(end);
+        let canonical = is_wanted
+            .then(|| pool.cost(end))
+            .flatten()
+            .and_then(|cheapest| {
+                let known = Searched {
+                    objective,
+                    pool,
+                    cheapest,
+                };
+                objective.with_graph((&mut self.canonical, known))
+            });
+        match canonical.or(held) {
+            Some(visits) => builder.follow(costmap, start, visits.iter().copied()),
+            None => builder.trace_back(costmap, end, pool),
+        }
+        // A forward pruned search already takes each open stretch in canonical order, and one that
+        // promises nothing is shown as it is.
+        let is_backward = plan.trip.direction == SearchDirection::Backward;
+        if is_backward {
+            builder.reverse(&costmap.lattice);
+        }
+        match plan.method {
+            Method::Jumps | Method::PrunedSteps if is_backward => builder.reorder(costmap),
+            Method::Jumps | Method::PrunedSteps => {}
+            _ if canonical.is_some() || plan.guarantee == Guarantee::Nothing => {}
+            _ => builder.straighten(view),
+        }
+        let info = PathInfo {
+            goal: &plan.goal,
+            smoothing: plan.smoothing,
+            guarantee: plan.guarantee,
+            version: plan.version,
+        };
+        Some(builder.finish(view, info))
+            .filter(|path| path.cost().0 <= plan.max_cost)
+            .ok_or(PathError::CostLimit)
+    }
+}
+
+/// A forward search that has found the `cheapest` cost.
+struct Searched<'a> {
+    objective: GridObjective<'a>,
+    pool: &'a NodePool,
+    cheapest: u64,
+}
+
+impl<'a> GraphUser for (&'a mut CanonicalSearch, Searched<'_>) {
+    type Output = Option<&'a [Reached]>;
+
+    fn apply(self, graph: &impl Graph<Node = Cell, Via = PackedParent>) -> Self::Output {
+        let (search, known) = self;
+        let GridObjective { plan, view, .. } = known.objective;
+        let shape = (&view.costmap.lattice, view.costmap.steps);
+        search.run(
+            graph,
+            shape,
+            plan.trip.origins[0].0,
+            CANONICAL_NODES,
+            &known,
+        )
+    }
+}
+
+impl Known for Searched<'_> {
+    #[inline(always)]
+    fn may_be_cheapest(&self, cell: Cell, cost: u64) -> bool {
+        self.pool.improves(cell, cost.saturating_sub(1))
+    }
+
+    #[inline(always)]
+    fn may_finish(&self, visit: Reached) -> bool {
+        visit.cost + self.objective.estimate(visit.node) <= self.cheapest
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, cell: Cell) -> bool {
+        self.objective.is_goal(cell)
+    }
+}

@@ -1,0 +1,220 @@
+//! Deciding whether an answer still holds after edits: for cache entries, units' paths, and searches
+//! that outlasted an edit. A path from `s` that costs `C` is still the cheapest if
+//!
+//! - each of its steps near a change can be taken at the cost that it had, and
+//! - `h(s, n) + h(n, goal) >= C` for each tile `n` that got cheaper or opened, with `h` admissible.
+//!
+//! Any cheaper path would have to pass such a tile, as all others cost at least what they did.
+
+use core::cell::LazyCell;
+
+use bevy::math::{URect, UVec2};
+
+use crate::{
+    grid::{Cell, Cost, Dirs, Effect, Grid, GridVersion, SearchDirection, Slack},
+    route::{
+        Endpoints, Estimator, Goal, Heuristic, Overrides, Path, PathData, PathError, PathQuery,
+        QueryView, lines_hold,
+    },
+    search::Guarantee,
+};
+
+/// What edits have done to a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Validity {
+    /// Proved to be as good an answer as it was.
+    Valid,
+    /// It can be walked, but its cost has changed or there may be a better one.
+    Doubtful,
+    /// The step onto the tile at this index is now forbidden.
+    Blocked(usize),
+}
+
+/// Validates `path` from the tile at index `from` on. It was a sound answer to `query`, whose start is
+/// that tile, on version `since`.
+pub(crate) fn validate(
+    grid: &Grid,
+    query: &PathQuery,
+    path: &Path,
+    from: usize,
+    since: GridVersion,
+) -> Validity {
+    if since == grid.version() {
+        return Validity::Valid;
+    }
+    let costmap = &*grid.costmap;
+    let overrides = Overrides::new(costmap, &query.rules);
+    let view = QueryView::new(costmap, &overrides);
+    let Some(changes) = grid.log.since(since) else {
+        return match walk(view, path, from, path.data.bounds) {
+            Validity::Valid => Validity::Doubtful,
+            validity => validity,
+        };
+    };
+    let reach = costmap.lattice.step_reach() as i32;
+    let touched = (changes.clone())
+        .map(|change| change.area.inflate(reach))
+        .filter(|area| overlaps(*area, path.data.bounds))
+        .reduce(|all, area| all.union(area));
+    match touched.map(|area| walk(view, path, from, area)) {
+        None | Some(Validity::Valid) => {}
+        Some(validity) => return validity,
+    }
+    let ends = Endpoints::new(grid, view, query).ok();
+    let end = costmap.lattice.cell(path.end());
+    let Some(ends) = ends.filter(|ends| end.is_some_and(|end| ends.targets.contains(&end))) else {
+        return Validity::Doubtful;
+    };
+
+    // A cheaper path must enter an eased tile, or pass an opened one's corner from the tile beside it.
+    let can_stand_on = |cell: &Cell| view.is_open(*cell) || *cell == ends.start;
+    let mut suspects = (changes.filter(|change| change.effect != Effect::Costlier))
+        .flat_map(|change| change.tiles().map(|pos| (pos, change.effect)))
+        .filter_map(|(pos, effect)| Some((costmap.lattice.cell(pos).filter(can_stand_on)?, effect)))
+        .flat_map(|(cell, effect)| {
+            let sides = if effect == Effect::Opened {
+                Dirs::EDGES
+            } else {
+                Dirs::NONE
+            };
+            sides
+                .map(move |dir| costmap.lattice.step(cell, dir))
+                .chain([cell])
+        })
+        .filter(can_stand_on)
+        .peekable();
+    if suspects.peek().is_none() {
+        return Validity::Valid;
+    }
+    let landmarks = &grid.indexes.landmarks;
+    let estimator = |goals: &[Cell], direction| {
+        let mut estimator = Estimator::new(view, &Heuristic::Auto, goals, direction);
+        // A wall has no values in the tables.
+        if view.is_open(goals[0]) {
+            estimator.aim(view, landmarks, goals, Slack::Allowed);
+        }
+        estimator
+    };
+    let onward = estimator(&ends.targets, SearchDirection::Forward);
+    let from_start = LazyCell::new(|| estimator(&[ends.start], SearchDirection::Backward));
+    let cost = (path.cost() - path.running_costs()[from]).0;
+    let may_be_cheaper = suspects.any(|cell| {
+        let after = onward.estimate(costmap, landmarks, cell);
+        after < cost && from_start.estimate(costmap, landmarks, cell) + after < cost
+    });
+    if may_be_cheaper {
+        Validity::Doubtful
+    } else {
+        Validity::Valid
+    }
+}
+
+fn overlaps(a: URect, b: URect) -> bool {
+    a.min.cmple(b.max).all() && b.min.cmple(a.max).all()
+}
+
+/// Whether `path` can still be walked from the tile at index `from`, at the cost that it says.
+pub(crate) fn is_intact(grid: &Grid, query: &PathQuery, path: &Path, from: usize) -> bool {
+    let overrides = Overrides::new(&grid.costmap, &query.rules);
+    walk(
+        QueryView::new(&grid.costmap, &overrides),
+        path,
+        from,
+        path.data.bounds,
+    ) == Validity::Valid
+}
+
+/// Takes again each step that starts or ends in `area`, and compares its cost with what it was.
+fn walk(view: QueryView, path: &Path, from: usize, area: URect) -> Validity {
+    let lattice = &view.costmap.lattice;
+    let (tiles, running) = (path.tiles(), path.running_costs());
+    let mut validity = Validity::Valid;
+    let mut index = from + 1;
+    while index < tiles.len() {
+        let (here, next) = (tiles[index - 1], tiles[index]);
+        if !area.contains(here.into()) && !area.contains(next.into()) {
+            // Without a link it cannot be there sooner than in a straight line.
+            let gap =
+                UVec2::from(next).chebyshev_distance(UVec2::from(next).clamp(area.min, area.max));
+            let soonest = index + (gap / lattice.step_reach()).max(1) as usize;
+            index = path
+                .next_link(index + 1)
+                .map_or(soonest, |link| link.min(soonest));
+            continue;
+        }
+        match step_cost(view, path, index) {
+            None => return Validity::Blocked(index),
+            Some(cost) if cost != running[index].0 - running[index - 1].0 => {
+                validity = Validity::Doubtful
+            }
+            Some(_) => {}
+        }
+        index += 1;
+    }
+    if lines_hold(view, path, from) {
+        validity
+    } else {
+        Validity::Doubtful
+    }
+}
+
+/// What the step onto the tile at `index` costs on `view`, if it is allowed.
+fn step_cost(view: QueryView, path: &Path, index: usize) -> Option<u64> {
+    let (lattice, here, next) = (
+        &view.costmap.lattice,
+        path.tiles()[index - 1],
+        path.tiles()[index],
+    );
+    let (cell, next_cell) = (lattice.cell(here)?, lattice.cell(next)?);
+    if path.is_link(index) {
+        view.link(cell, next_cell)
+    } else {
+        view.step(cell, lattice.direction(here, next)?)
+    }
+}
+
+/// `path`, which was found at other prices, at those of `query`, if it then answers that.
+pub(crate) fn repriced(grid: &Grid, query: &PathQuery, path: &Path) -> Option<Path> {
+    let overrides = Overrides::new(&grid.costmap, &query.rules);
+    let view = QueryView::new(&grid.costmap, &overrides);
+    let mut data = PathData::clone(&path.data);
+    for index in 1..data.tiles.len() {
+        data.running[index] = data.running[index - 1] + Cost(step_cost(view, path, index)?);
+    }
+    data.guarantee = Guarantee::Nothing;
+    let (data, version) = (data.into(), grid.version());
+    let path = Path { data, version };
+    let end = grid.costmap.lattice.cell(path.end())?;
+    let is_answer = Endpoints::new(grid, view, query)
+        .ok()?
+        .targets
+        .contains(&end)
+        && query.max_cost.is_none_or(|limit| path.cost() <= limit);
+    is_answer.then_some(path)
+}
+
+/// Whether `error`, the answer to `query` on version `since`, is proved to be its answer still.
+pub(crate) fn still_fails(
+    grid: &Grid,
+    query: &PathQuery,
+    error: PathError,
+    since: GridVersion,
+) -> bool {
+    if since == grid.version() {
+        return true;
+    }
+    let overrides = Overrides::new(&grid.costmap, &query.rules);
+    let view = QueryView::new(&grid.costmap, &overrides);
+    let only_costlier = || {
+        let changes = grid.log.since(since);
+        changes.is_some_and(|mut changes| changes.all(|change| change.effect == Effect::Costlier))
+    };
+    match Endpoints::new(grid, view, query) {
+        Err(refusal) => refusal == error,
+        Ok(_) => {
+            matches!(error, PathError::Unreachable | PathError::CostLimit)
+                && !matches!(query.goal, Goal::Near(_))
+                && only_costlier()
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Work, counted in node expansions and never in time, so that it is the same on every machine.
+
+/// The work that may still be done.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Budget(u64);
+
+impl Budget {
+    pub const fn new(nodes: u64) -> Self {
+        Self(nodes)
+    }
+
+    pub fn left(&self) -> u64 {
+        self.0
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.0 == 0
+    }
+
+    /// Spends `nodes`, or all that is left. Returns how much that was.
+    pub fn spend(&mut self, nodes: u64) -> u64 {
+        let spent = nodes.min(self.0);
+        self.0 -= spent;
+        spent
+    }
+
+    /// Half of what is left. An odd node is included if `turn` is odd, so that neither side starves.
+    pub fn half(&self, turn: u64) -> u64 {
+        self.0 / 2 + self.0 % 2 * (turn % 2)
+    }
+
+    /// Lets `work` spend up to `most`, and returns what it spent.
+    pub fn lend(&mut self, most: u64, work: impl FnOnce(&mut Self)) -> u64 {
+        let lent = most.min(self.0);
+        let mut part = Self(lent);
+        work(&mut part);
+        self.spend(lent - part.0)
+    }
+
+    /// Lends each of `jobs` in turn an equal share of what is left.
+    pub fn share<T>(&mut self, jobs: &mut [T], mut work: impl FnMut(&mut T, &mut Self)) {
+        let count = jobs.len();
+        for (done, job) in jobs.iter_mut().enumerate() {
+            self.lend(self.0.div_ceil((count - done) as u64), |part| {
+                work(job, part)
+            });
+        }
+    }
+}
