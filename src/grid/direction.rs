@@ -137,7 +137,7 @@ impl Dirs {
         }
     }
 
-    /// A wall beside this cell does, to the diagonal past it.
+    /// With corner cutting, a wall beside this cell forces the diagonal past it.
     const fn needed_across_corners(self, dir: Dir) -> u8 {
         if dir.is_diagonal() {
             Self::onward(dir).0 | self.forced(dir, 3, 2)

@@ -102,7 +102,7 @@ impl Plugin for TilePathPlugin {
             unfiltered(world, find_misplaced),
             unfiltered(world, check_grids),
         );
-        let judging = unfiltered(world, invalidate_paths);
+        let validating = unfiltered(world, invalidate_paths);
         let serving = (
             unfiltered(world, locate_units),
             unfiltered(world, sight_targets),
@@ -126,7 +126,7 @@ impl Plugin for TilePathPlugin {
             self.schedule,
             (
                 mirroring.chain().in_set(Mirror),
-                judging.in_set(Judge),
+                validating.in_set(Judge),
                 serving.chain().in_set(Serve),
                 moving.chain().in_set(Move),
             ),

@@ -154,15 +154,19 @@ impl PathCache {
         core::mem::take(&mut self.counts)
     }
 
-    fn takes(&mut self, grid: &Grid, query: &PathQuery) -> bool {
+    fn clear_if_other_grid(&mut self, grid: &Grid) {
         if self.grid.replace(grid.log.identity) != Some(grid.log.identity) {
             self.clear();
         }
+    }
+
+    fn is_cacheable(&self, query: &PathQuery) -> bool {
         self.settings != CacheSettings::OFF && query.rules.is_empty()
     }
 
     pub(crate) fn get(&mut self, grid: &Grid, query: &PathQuery) -> Option<PathResult> {
-        if !self.takes(grid, query) {
+        self.clear_if_other_grid(grid);
+        if !self.is_cacheable(query) {
             return None;
         }
         let result = match self.recent.entries.get(query) {
@@ -202,7 +206,8 @@ impl PathCache {
         result: &PathResult,
         version: GridVersion,
     ) {
-        if self.takes(grid, query) {
+        self.clear_if_other_grid(grid);
+        if self.is_cacheable(query) {
             self.counts.misses += 1;
             // Better landmarks can bring a search within its limit, with no edit.
             if *result != Err(PathError::NodeLimit) {

@@ -188,3 +188,19 @@ fn a_fault_in_a_disabled_entity_is_reported_once_it_is_enabled() {
         }
     });
 }
+
+#[test]
+fn a_tile_despawned_while_a_paused_grid_was_smaller_is_gone_from_it() {
+    let mut game = Game::drawn("....");
+    let map = game.map;
+    game.entity(map).insert(Disabled);
+    game.change(map, |nav: &mut NavGrid| nav.size = Some(UVec2::new(2, 1)));
+    game.tick();
+    game.tile(at(3, 0)).despawn();
+    game.tick();
+    game.change(map, |nav: &mut NavGrid| nav.size = None);
+    game.tick();
+    game.entity(map).remove::<Disabled>();
+    game.tick();
+    assert_eq!(game.grid().cost(at(3, 0)), Some(WALL));
+}

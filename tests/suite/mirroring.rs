@@ -437,3 +437,13 @@ fn a_tile_with_only_a_terrain_keeps_the_cost_beneath_and_a_bridge_hides_the_terr
     let kinds = [0, 1, 2].map(|x| game.state().terrain(at(x, 0)));
     assert_eq!(kinds, [WATER, WATER, Terrain(0)]);
 }
+
+#[test]
+fn a_grid_without_its_search_settings_is_still_mirrored() {
+    let mut game = Game::drawn("...");
+    let map = game.map;
+    game.entity(map).remove::<SearchSettings>();
+    game.set(at(1, 0), WALL);
+    game.ask(at(0, 0), at(2, 0));
+    assert_eq!(game.answers(), [Err(PathError::Unreachable)]);
+}

@@ -179,3 +179,60 @@ fn the_diagnostics_count_the_queue_the_wait_and_the_cache() {
     assert_eq!(read(&game, PathDiagnostics::CACHE_HIT_RATE), Some(75.0));
     assert!(read(&game, PathDiagnostics::TICK_TIME).is_some_and(|time| time > 0.0));
 }
+
+#[test]
+fn a_unit_that_an_observer_disables_is_told_nothing_more_until_it_is_enabled() {
+    use bevy::ecs::entity_disabling::Disabled;
+    for goal in [at(0, 0), at(3, 0)] {
+        let mut game = Game::drawn("....");
+        let unit = game.send(at(0, 0), goal, 40.0);
+        game.entity(unit)
+            .observe(|on: On<PathFound>, mut commands: Commands| {
+                commands.entity(on.entity).insert(Disabled);
+            });
+        assert_eq!(game.arrivals(5), []);
+        assert_eq!(game.position(unit), Vec2::ZERO);
+        game.entity(unit).remove::<Disabled>();
+        assert_eq!(game.arrivals(5), [goal]);
+    }
+}
+
+#[test]
+fn an_arrival_is_dropped_if_an_earlier_one_has_redirected_or_despawned_the_unit() {
+    for despawns in [false, true] {
+        let mut game = Game::drawn("....");
+        let units = [0, 1].map(|x| game.ask(at(x, 0), at(x, 0)));
+        for (unit, other) in [(units[0], units[1]), (units[1], units[0])] {
+            let observer =
+                move |_: On<Arrived>, mut asks: Query<&mut PathRequest>, mut commands: Commands| {
+                    asks.get_mut(other).unwrap().goal = at(3, 0).into();
+                    if despawns {
+                        commands.entity(other).despawn();
+                    }
+                };
+            game.entity(unit).observe(observer);
+        }
+        assert_eq!(game.arrivals(5).len(), 1);
+    }
+}
+
+#[test]
+fn a_step_that_the_game_took_outlasts_its_request() {
+    let mut game = Game::drawn("....");
+    let (map, unit) = (game.map, game.ask(at(0, 0), at(3, 0)));
+    game.entity(unit).insert(Occupant::new(map, at(0, 0)));
+    game.tick();
+    game.change(unit, ActivePath::advance);
+    let mut request = game.get::<PathRequest>(unit).unwrap().clone();
+    request.max_cost = Some(Cost::new(3));
+    game.entity(unit).insert(request);
+    assert_eq!(game.answers(), [Ok(2.0)]);
+    assert_eq!(game.get::<Journey>(unit).unwrap().spent(), Cost::new(1));
+    game.change(unit, ActivePath::advance);
+    game.entity(unit).remove::<PathRequest>();
+    game.tick();
+    assert_eq!(
+        game.world().resource::<Occupancy>().tile(unit),
+        Some(at(2, 0))
+    );
+}

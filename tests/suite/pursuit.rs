@@ -129,3 +129,27 @@ fn a_target_off_the_map_is_not_a_lost_one() {
         .insert(Transform::from_xyz(4.0, 0.0, 0.0));
     assert_eq!(game.answers(), [Ok(3.0)]);
 }
+
+#[test]
+fn a_new_target_that_is_already_in_reach_is_caught() {
+    let mut game = Game::drawn("...");
+    let unit = game.send(at(1, 0), at(1, 0), 4.0);
+    for x in [0, 2, 2] {
+        let target = game.spawn(at(x, 0));
+        game.entity(unit).insert(Pursue::new(target));
+        assert_eq!(game.arrivals(5), [at(1, 0)]);
+    }
+}
+
+#[test]
+fn a_former_pursuer_walks_on_to_where_it_last_saw_its_target() {
+    let mut game = Game::drawn("..#...");
+    let (unit, target) = (game.send(at(0, 0), at(0, 0), 9.0), game.spawn(at(1, 0)));
+    game.entity(unit).insert(Pursue::new(target));
+    assert_eq!(game.arrivals(3), [at(0, 0)]);
+    game.entity(target).insert(at(5, 0));
+    assert_eq!(game.answers(), [Err(PathError::Unreachable)]);
+    game.entity(unit).remove::<Pursue>();
+    game.set(at(2, 0), PLAIN);
+    assert_eq!(game.arrivals(9), [at(4, 0)]);
+}

@@ -143,3 +143,20 @@ fn a_cycle_of_parents_is_reported_and_hangs_nothing() {
     game.entity(unit).insert((ChildOf(b), Pursue::new(a)));
     assert_eq!(game.rejections(9), [(b, GridError::ParentCycle)]);
 }
+
+#[test]
+fn a_fault_is_reported_again_only_after_it_has_been_mended() {
+    let mut game = Game::drawn("..");
+    let (map, tile) = (game.map, game.tile(at(1, 0)).id());
+    let zero = [(tile, GridError::ZeroCost(at(1, 0)))];
+    for (cost, expected) in [(0, &zero[..]), (0, &[]), (1, &[]), (0, &zero)] {
+        game.set(at(1, 0), TileCost::new(cost));
+        assert_eq!(game.rejections(2), expected);
+    }
+    game.spawn(NavPassage::new(map, Passage::ThinWall(at(0, 0), at(9, 0))));
+    assert_eq!(game.rejections(2).len(), 1);
+    game.change(map, |nav: &mut NavGrid| {
+        nav.movement = Topology::FOUR_WAY.movement
+    });
+    assert_eq!(game.rejections(2), []);
+}

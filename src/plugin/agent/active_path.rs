@@ -112,13 +112,9 @@ impl ActivePath {
         Some(step)
     }
 
-    pub(crate) fn has_advanced(&self) -> bool {
-        self.walked > Cost::ZERO
-    }
-
-    /// The cost of the steps begun since this was last called.
-    pub(crate) fn take_walked(&mut self) -> Cost {
-        core::mem::take(&mut self.walked)
+    /// Where the steps begun since this was last called end, and their cost, if there are any.
+    pub(crate) fn take_steps(&mut self) -> Option<(TilePos, Cost)> {
+        (self.walked > Cost::ZERO).then(|| (self.tile, core::mem::take(&mut self.walked)))
     }
 
     pub(crate) fn status(&self, journey: &Journey, is_at_rest: bool) -> PathStatus {

@@ -231,7 +231,7 @@ pub(crate) fn follow_paths(
             Some(tween) => tween.left <= allowance,
             None => !active.is_finished(),
         };
-        if (agent.as_ref()).map_or_else(|| paused.contains(entity), |agent| agent.is_paused) {
+        if paused.contains(entity) || agent.as_ref().is_some_and(|agent| agent.is_paused) {
             continue;
         }
         let itinerary = agent.and_then(|agent| {

@@ -78,6 +78,13 @@ impl Journey {
         }
     }
 
+    /// Takes back an arrival, as there is more to do.
+    pub(crate) fn go_on(&mut self) {
+        if self.has_arrived() {
+            self.stage = JourneyStage::UnderWay;
+        }
+    }
+
     pub(crate) fn move_to(&mut self, tile: TilePos, cost: Cost) {
         (self.tile, self.spent) = (tile, self.spent + cost);
         self.stage = JourneyStage::UnderWay;

@@ -66,11 +66,9 @@ impl WhereaboutsItem<'_, '_> {
     /// Writes the steps that the unit has taken to its components, unless the game has meanwhile
     /// put it somewhere else.
     pub fn publish(&mut self) {
-        let mut cost = Cost::ZERO;
-        if let Some(active) = self.active.as_mut().filter(|active| active.has_advanced()) {
-            cost = active.bypass_change_detection().take_walked();
-            self.agent.tile = active.tile();
-        }
+        let steps = (self.active.as_mut()).and_then(|it| it.bypass_change_detection().take_steps());
+        self.agent.note_steps(steps);
+        let cost = core::mem::take(&mut self.agent.walked);
         let (tile, published) = (self.agent.tile, self.agent.published);
         if (Some(tile) != published || cost > Cost::ZERO) && self.shown_tile() == published {
             self.agent.published = Some(tile);
@@ -120,7 +118,10 @@ pub(crate) fn locate_units(
             || state.is_some_and(|state| state.is_paused);
 
         let has_order = unit.status.is_some();
-        if !has_order && let Some(claimed) = occupancy.tile(entity) {
+        if !has_order
+            && unit.agent.walked == Cost::ZERO
+            && let Some(claimed) = occupancy.tile(entity)
+        {
             unit.agent.tile = claimed;
         }
         unit.publish();

@@ -17,7 +17,10 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 pub use self::{active_path::*, follow::*, journey::*, occupancy::*, pursue::*};
 pub(crate) use self::{itinerary::*, locate::*, report::*};
-use crate::plugin::{FollowField, PathRequest, PathStatus, Registration};
+use crate::{
+    grid::Cost,
+    plugin::{FollowField, PathRequest, PathStatus, Registration},
+};
 
 /// What the plugin knows of a unit. The tiles in its public components are copies of the one here.
 #[derive(Component, Default)]
@@ -28,6 +31,8 @@ pub(crate) struct Agent {
     pub tile: TilePos,
     /// The tile last written to its components. One that holds another was written by the game.
     published: Option<TilePos>,
+    /// The cost of the steps that its components do not yet show.
+    walked: Cost,
     pub order: Order,
     /// Whether it, its field or its grid is disabled.
     pub is_paused: bool,
@@ -54,6 +59,13 @@ pub(crate) enum SearchKind {
 }
 
 impl Agent {
+    /// Takes note of steps that end on a tile and have a cost.
+    pub fn note_steps(&mut self, steps: Option<(TilePos, Cost)>) {
+        if let Some((tile, cost)) = steps {
+            (self.tile, self.walked) = (tile, self.walked + cost);
+        }
+    }
+
     /// Whether `request` still asks what is being carried out, at whatever priority.
     pub fn is_carrying_out(&self, request: &PathRequest) -> bool {
         let Order::Path(taken) = &self.order else {
@@ -91,8 +103,12 @@ pub(crate) fn end_order(world: &mut DeferredWorld, unit: Entity) {
 
 /// Takes away a unit's answer at once, so that no system sees it beside a new request.
 pub(crate) fn cancel_order(world: &mut DeferredWorld, unit: Entity) {
+    let steps = world
+        .get_mut::<ActivePath>(unit)
+        .and_then(|mut it| it.take_steps());
     if let Some(mut agent) = world.get_mut::<Agent>(unit) {
         agent.order = Order::None;
+        agent.note_steps(steps);
     }
     if let Some(mut status) = world.get_mut::<PathStatus>(unit) {
         status.set_if_neq(PathStatus::Waiting);

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
-    plugin::{Agent, Ancestor, GridState, world_affine},
+    plugin::{Agent, Ancestor, GridState, Journey, world_affine},
     route::{Goal, PathError},
 };
 
@@ -47,7 +47,11 @@ impl Pursue {
 
 /// The goal that a pursuer's target makes on this tick. There is none while the grid is not ready.
 #[derive(Component, Default)]
-pub(crate) struct Sighting(pub Option<Result<Goal, PathError>>);
+pub(crate) struct Sighting {
+    pub goal: Option<Result<Goal, PathError>>,
+    /// The target on the tick before.
+    pub target: Option<Entity>,
+}
 
 type Target = (
     Option<&'static Agent>,
@@ -56,12 +60,19 @@ type Target = (
 );
 
 pub(crate) fn sight_targets(
-    mut pursuers: Query<(&Pursue, &Agent, &mut Sighting)>,
+    mut pursuers: Query<(&Pursue, &Agent, &mut Sighting, Option<&mut Journey>)>,
     targets: Query<Target>,
     ancestors: Query<Ancestor>,
     grids: Query<&GridState>,
 ) {
-    for (&Pursue { target, min, max }, agent, mut sighting) in &mut pursuers {
+    for (&Pursue { target, min, max }, agent, mut sighting, journey) in &mut pursuers {
+        let is_new_target = sighting
+            .target
+            .replace(target)
+            .is_some_and(|old| old != target);
+        if let Some(mut journey) = journey.filter(|_| is_new_target) {
+            journey.go_on();
+        }
         let state = agent.grid.and_then(|grid| grids.get(grid).ok());
         let tile = |state: &GridState| match targets.get(target).ok()? {
             (Some(agent), ..) => Some(agent.tile),
@@ -69,7 +80,7 @@ pub(crate) fn sight_targets(
             (.., true) => state.tile_beneath(world_affine(target, &ancestors).translation.into()),
             (.., false) => None,
         };
-        sighting.0 = state.filter(|state| state.grid().is_some()).map(|state| {
+        sighting.goal = state.filter(|state| state.grid().is_some()).map(|state| {
             let target = tile(state).ok_or(PathError::TargetLost)?;
             Ok(Goal::Within { target, min, max })
         });

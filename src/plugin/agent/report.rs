@@ -6,8 +6,8 @@ use bevy_ecs_tilemap::tiles::TilePos;
 use crate::{
     grid::Grid,
     plugin::{
-        Arrived, Availability, GridState, NavField, Order, PathFailed, PathStatus, Stride,
-        Whereabouts,
+        Agent, Arrived, Availability, FollowField, GridState, Journey, NavField, Order, PathFailed,
+        PathStatus, Stride, Whereabouts, is_disabled,
     },
     route::{FlowField, PathError},
 };
@@ -22,7 +22,7 @@ pub(crate) fn report_progress(
         unit.publish();
         let (entity, agent) = (unit.entity, &*unit.agent);
         let (Some(status), Some(journey), false) =
-            (&mut unit.status, &mut unit.journey, agent.is_paused)
+            (&mut unit.status, &unit.journey, agent.is_paused)
         else {
             continue;
         };
@@ -46,17 +46,33 @@ pub(crate) fn report_progress(
         match now {
             PathStatus::Arrived if !journey.has_arrived() => {
                 let is_partial = unit.active.is_some_and(|active| active.path.is_partial());
-                journey.arrive(is_partial);
-                commands.trigger(Arrived {
+                let arrived = Arrived {
                     entity,
                     tile: agent.tile,
                     is_partial,
-                });
+                };
+                commands.queue(move |world: &mut World| _ = announce_arrival(world, arrived));
             }
             PathStatus::Failed(error) if is_news => commands.trigger(PathFailed { entity, error }),
             _ => {}
         }
     }
+}
+
+/// Unless an observer has meanwhile despawned the unit, disabled it or given it another order.
+fn announce_arrival(world: &mut World, arrived: Arrived) -> Option<()> {
+    let is_paused = is_disabled(world, arrived.entity);
+    let mut unit = world.get_entity_mut(arrived.entity).ok()?;
+    let agent = unit.get::<Agent>()?;
+    let is_same_order = match (unit.get(), unit.get::<FollowField>()) {
+        (Some(request), _) => agent.is_carrying_out(request),
+        (_, follow) => matches!(agent.order, Order::Field(field) if field == follow?.field),
+    };
+    if is_same_order && !is_paused {
+        unit.get_mut::<Journey>()?.arrive(arrived.is_partial);
+        world.trigger(arrived);
+    }
+    Some(())
 }
 
 fn status_on_field(

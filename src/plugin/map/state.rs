@@ -248,11 +248,11 @@ impl GridState {
 
     pub(crate) fn configure(
         &mut self,
-        search: &SearchSettings,
+        search: Option<&SearchSettings>,
         landmarks: LandmarkSettings,
         cache: CacheSettings,
     ) {
-        self.settings.clone_from(search);
+        self.settings = search.cloned().unwrap_or_default();
         self.cache.set_settings(cache);
         self.cache_settings = cache;
         if let Some(grid) = &mut self.grid {

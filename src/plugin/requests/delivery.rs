@@ -11,7 +11,7 @@ use crate::{
     plugin::{
         ActivePath, Agent, EVERYWHERE, FollowPath, GridState, Journey, Lane, Occupancy, Order,
         PathFailed, PathFound, PathRequest, PathStatus, Pursue, RequestTable, SearchKind, Slot,
-        Ticket, around,
+        Ticket, around, is_disabled,
     },
     route::{
         Goal, InWall, Path, PathError, PathQuery, PathResult, Smoothing, Validity, is_intact,
@@ -313,7 +313,7 @@ fn watched(grid: &Grid, goal: &Goal, active: &ActivePath) -> URect {
 }
 
 /// Gives a unit its answer and tells its observers, unless an earlier observer has meanwhile
-/// changed its request.
+/// disabled it or changed its request.
 pub(crate) fn announce(
     commands: &mut Commands,
     entity: Entity,
@@ -323,10 +323,18 @@ pub(crate) fn announce(
 }
 
 fn deliver(world: &mut World, entity: Entity, answer: Result<ActivePath, PathError>) -> Option<()> {
+    let is_paused = is_disabled(world, entity);
     let mut unit = world.get_entity_mut(entity).ok()?;
-    if !unit.get::<Agent>()?.is_carrying_out(unit.get()?) {
+    if is_paused || !unit.get::<Agent>()?.is_carrying_out(unit.get()?) {
         unit.get_mut::<Agent>()?.order = Order::None;
         return None;
+    }
+    let has_more_to_do = match &answer {
+        Ok(active) => !active.is_finished(),
+        Err(error) => *error != PathError::NoGrid,
+    };
+    if has_more_to_do && unit.contains::<Pursue>() {
+        unit.get_mut::<Journey>()?.go_on();
     }
     match answer {
         Ok(active) => {

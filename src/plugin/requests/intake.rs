@@ -5,8 +5,8 @@ use bevy::{ecs::query::QueryData, prelude::*};
 use crate::{
     grid::GridError,
     plugin::{
-        ActivePath, Agent, Availability, GridState, Journey, Lane, Order, PathRequest, PathStatus,
-        Pursue, Registration, Rejections, RequestTable, Sighting, Slot, Wait, announce,
+        ActivePath, Agent, Availability, Check, GridState, Journey, Lane, Order, PathRequest,
+        PathStatus, Pursue, Registration, Rejections, RequestTable, Sighting, Slot, Wait, announce,
     },
     route::{Goal, PathError},
 };
@@ -33,7 +33,9 @@ pub(crate) fn take_requests(
         let found = grids.get(unit.request.grid).ok();
         let table = (found.filter(|(state, _)| state.availability != Availability::Missing))
             .map(|(_, table)| table.identity);
-        let sighting = unit.pursuit.and_then(|(_, sighting)| sighting.0.as_ref());
+        let sighting = unit
+            .pursuit
+            .and_then(|(_, sighting)| sighting.goal.as_ref());
         let refusal = match (table, sighting) {
             (None, _) => Some(PathError::NoGrid),
             (_, Some(&Err(error))) => Some(error),
@@ -49,8 +51,10 @@ pub(crate) fn take_requests(
         if is_new || (refusal.is_none() && unit.agent.registration.is_none()) {
             unit.start_again(&mut commands);
         }
-        if is_new && (unit.request.settings.iter()).any(|it| it.heuristic.is_lost()) {
-            rejections.reject(unit.entity, GridError::HeuristicLost);
+        if is_new {
+            let is_lost = (unit.request.settings.iter()).any(|it| it.heuristic.is_lost());
+            let fault = is_lost.then_some(GridError::HeuristicLost);
+            rejections.update(unit.entity, Check::Request, fault);
         }
         if let Some(error) = refusal {
             if *unit.status != PathStatus::Failed(error) && !unit.agent.is_paused {

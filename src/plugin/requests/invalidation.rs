@@ -49,7 +49,7 @@ pub(crate) fn invalidate_paths(
         }
         for slot in crossing.ones().map(Slot) {
             catch_up(context.table, slot, before);
-            review(context, slot, before);
+            revalidate(context, slot, before);
         }
         for slot in watching.difference(&crossing).map(Slot) {
             catch_up(context.table, slot, before);
@@ -77,7 +77,7 @@ fn affected(grid: &Grid, zones: &Zones, before: GridVersion) -> Option<(FixedBit
 ///
 /// A unit that is already waiting has its older edits looked at when its turn comes, so only those
 /// since `latest` are now.
-pub(crate) fn review(
+pub(crate) fn revalidate(
     context: &mut ServiceContext,
     slot: Slot,
     latest: Option<GridVersion>,

@@ -7,7 +7,7 @@ use crate::{
     grid::GridVersion,
     plugin::{
         Attempt, Finished, Lane, SearchGroup, Searchers, ServiceContext, SingleSearch,
-        SlicedSearch, SlicedSearches, Slot, Ticket, Turn, WorkEstimate, handling, review,
+        SlicedSearch, SlicedSearches, Slot, Ticket, Turn, WorkEstimate, handling, revalidate,
         review_work, span,
     },
     route::{PathQuery, SharedGoalSearch},
@@ -142,7 +142,7 @@ impl Dispatch<'_, '_, '_, '_> {
         let Some(query) = query else {
             let work = review_work(grid, unit.validated);
             context.table.end_wait(slot);
-            review(context, slot, None);
+            revalidate(context, slot, None);
             return Some(work);
         };
         // Among sliced searches, a broken path is no more urgent than no path at all.

@@ -29,7 +29,16 @@ pub(crate) struct Paused<'w, 's> {
 
 impl Paused<'_, '_> {
     pub fn contains(&self, entity: Entity) -> bool {
-        let is_disabled = |it: &Archetype| self.filters.disabling_ids().any(|id| it.contains(id));
-        self.archetypes.get(entity).is_ok_and(is_disabled)
+        (self.archetypes.get(entity)).is_ok_and(|it| has_any(&self.filters, it))
     }
+}
+
+/// Whether `entity` is disabled, for a command.
+pub(crate) fn is_disabled(world: &World, entity: Entity) -> bool {
+    let filters = world.resource::<DefaultQueryFilters>();
+    (world.get_entity(entity)).is_ok_and(|it| has_any(filters, it.archetype()))
+}
+
+fn has_any(filters: &DefaultQueryFilters, archetype: &Archetype) -> bool {
+    filters.disabling_ids().any(|id| archetype.contains(id))
 }

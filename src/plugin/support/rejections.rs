@@ -1,6 +1,10 @@
 //! Telling the game, once, of each component that the plugin cannot use.
 
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{
+    ecs::entity::{Entities, EntityHashMap},
+    platform::collections::HashMap,
+    prelude::*,
+};
 use smallvec::SmallVec;
 
 use crate::{
@@ -16,10 +20,23 @@ pub(crate) enum Grace {
     Loading = 60,
 }
 
+/// A component that is checked each time that it is written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Check {
+    Tile,
+    Passage,
+    Request,
+}
+
 #[derive(Resource, Default)]
 pub(crate) struct Rejections {
     /// Faults that are found once, as something changes.
     found: Vec<NavRejected>,
+    /// The fault that each check last found, and whether it has been reported.
+    checked: HashMap<(Entity, Check), (GridError, bool)>,
+    unreported: Vec<(Entity, Check)>,
+    /// The size of `checked` when despawned entities were last dropped from it.
+    pruned_size: usize,
     /// Faults that are looked for on every tick.
     standing: Vec<(NavRejected, Grace)>,
     /// The ticks for which each of those has stood, pauses apart.
@@ -32,6 +49,20 @@ impl Rejections {
         self.found.push(NavRejected { entity, error });
     }
 
+    /// Records what a check found. A fault is reported unless the check before found it too.
+    pub fn update(&mut self, entity: Entity, check: Check, fault: Option<GridError>) {
+        let key = (entity, check);
+        match fault {
+            None if self.checked.is_empty() => {}
+            None => _ = self.checked.remove(&key),
+            Some(error) if self.checked.get(&key).is_some_and(|old| old.0 == error) => {}
+            Some(error) => {
+                self.checked.insert(key, (error, false));
+                self.unreported.push(key);
+            }
+        }
+    }
+
     /// Says that a fault stands on this tick. It is reported once, until it has been mended.
     pub fn note(&mut self, entity: Entity, error: GridError, grace: Grace) {
         self.standing.push((NavRejected { entity, error }, grace));
@@ -41,10 +72,14 @@ impl Rejections {
 pub(crate) fn report_rejections(
     mut rejections: ResMut<Rejections>,
     paused: Paused,
+    entities: &Entities,
     mut messages: MessageWriter<NavRejected>,
 ) {
     let Rejections {
         found,
+        checked,
+        unreported,
+        pruned_size,
         standing,
         ages,
     } = &mut *rejections;
@@ -56,6 +91,22 @@ pub(crate) fn report_rejections(
     // One held fault for each entity is enough, and bounds the list during a pause.
     found.sort_by_key(|fault| fault.entity);
     found.dedup_by_key(|fault| fault.entity);
+
+    for key in unreported.extract_if(.., |key| !paused.contains(key.0)) {
+        if let Some((error, is_reported @ false)) = checked.get_mut(&key) {
+            *is_reported = true;
+            report(NavRejected {
+                entity: key.0,
+                error: *error,
+            });
+        }
+    }
+    unreported.sort_unstable();
+    unreported.dedup();
+    if checked.len() > 2 * *pruned_size {
+        checked.retain(|key, _| entities.contains(key.0));
+        *pruned_size = checked.len();
+    }
 
     let earlier = core::mem::take(ages);
     for (fault, grace) in standing.drain(..) {

@@ -7,7 +7,9 @@ use bevy::{
 };
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::plugin::{ActivePath, Journey, NavField, NavProfile, PathRequest, PathStatus};
+use crate::plugin::{
+    ActivePath, Agent, Journey, NavField, NavProfile, Order, PathRequest, PathStatus, Sighting,
+};
 
 /// Registers the components of other crates that grids and followers are made from, as without a
 /// renderer there is no `TilemapPlugin` to do it. Mends the loading of those that Bevy gets wrong.
@@ -25,7 +27,7 @@ pub(crate) fn register_saved_types(app: &mut App) {
     set_loader::<TileStorage>(app, map_known_entities::<TileStorage>);
     set_loader::<NavField>(app, replace::<NavField>);
     set_loader::<NavProfile>(app, replace::<NavProfile>);
-    set_loader::<Journey>(app, replace::<Journey>);
+    set_loader::<Journey>(app, replace_journey);
     set_loader::<PathRequest>(app, replace_request);
     // These are reflected only to be inspected.
     set_loader::<PathStatus>(app, |_, _, _, _, _| {});
@@ -118,5 +120,24 @@ fn replace_request(
             request.restore_functions(live);
         }
         entity.insert(request);
+    }
+}
+
+/// As [`replace`]. The loaded field or target, which may not be the live one, is then no new order.
+fn replace_journey(
+    entity: &mut EntityWorldMut,
+    saved: &dyn PartialReflect,
+    registry: &TypeRegistry,
+    mapper: &mut dyn EntityMapper,
+    mode: RelationshipHookMode,
+) {
+    replace::<Journey>(entity, saved, registry, mapper, mode);
+    if let Some(mut sighting) = entity.get_mut::<Sighting>() {
+        sighting.target = None;
+    }
+    if let Some(mut agent) = entity.get_mut::<Agent>()
+        && matches!(agent.order, Order::Field(_))
+    {
+        agent.order = Order::None;
     }
 }

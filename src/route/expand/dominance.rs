@@ -21,23 +21,23 @@ pub(crate) fn steps_worth_trying<const BACKWARD: bool>(costmap: &Costmap, from: 
     let cost = |turn| costmap.cost(costmap.lattice.step(from.node, ahead.turned(turn)));
     let straight = |a, b| STEP * Stepwise::<BACKWARD>::paid(a, b);
     let diagonal = |a, b| costmap.steps.diagonal * Stepwise::<BACKWARD>::paid(a, b);
-    let (before, here) = (cost(4), tile.cost);
+    let (parent, here) = (cost(4), tile.cost);
     let mut kept = tile.moves.after(ahead, costmap.steps.corners);
-    for side in [1, -1] {
-        let (fore, abeam, aft) = (cost(side), cost(2 * side), cost(3 * side));
-        let (goes_abeam, goes_fore) = if ahead.is_diagonal() {
-            let round = straight(before, aft) + straight(aft, abeam);
-            (diagonal(before, here) + diagonal(here, abeam) < round, true)
+    for turn in [1, -1] {
+        let (front_side, side, back_side) = (cost(turn), cost(2 * turn), cost(3 * turn));
+        let (needs_side, needs_front_side) = if ahead.is_diagonal() {
+            let detour = straight(parent, back_side) + straight(back_side, side);
+            (diagonal(parent, here) + diagonal(here, side) < detour, true)
         } else {
-            let (come, past) = (straight(before, here), diagonal(before, abeam));
+            let (to_here, to_side) = (straight(parent, here), diagonal(parent, side));
             (
-                come + straight(here, abeam) <= past,
-                come + diagonal(here, fore) < past + straight(abeam, fore),
+                to_here + straight(here, side) <= to_side,
+                to_here + diagonal(here, front_side) < to_side + straight(side, front_side),
             )
         };
         kept = kept
-            | Dirs::of(ahead.turned(2 * side)).only_if(goes_abeam)
-            | Dirs::of(ahead.turned(side)).only_if(goes_fore);
+            | Dirs::of(ahead.turned(2 * turn)).only_if(needs_side)
+            | Dirs::of(ahead.turned(turn)).only_if(needs_front_side);
     }
     kept
 }

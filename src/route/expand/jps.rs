@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// A sweep becomes a node after this many steps, so that the heuristic can drop one that leads
-/// the wrong way. The uniform maps set it.
+/// the wrong way. Tuned on the uniform maps.
 const LONGEST_SWEEP: u32 = 12;
 
 pub(crate) struct Jumps<'a, const BACKWARD: bool> {

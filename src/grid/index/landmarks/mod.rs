@@ -30,7 +30,7 @@ const UNSET: u16 = u16::MAX;
 /// Greater distances are clamped to this, which keeps a table valid.
 const FAR: u16 = UNSET - 1;
 
-/// A table is worn once the tiles made costlier number the map's side over this. The changing maps set it.
+/// A table is worn once the tiles made costlier number the map's side over this. Tuned on the changing maps.
 const WEAR_PER_SIDE: u32 = 8;
 
 /// How many landmark tables a grid keeps.

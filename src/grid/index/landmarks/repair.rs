@@ -1,6 +1,6 @@
 //! Landmark repair, and the building and refreshing of tables, a few nodes at a time.
 //!
-//! A repair takes the table with the most slack out of use, floods from the cells at which it is
+//! A repair takes the most [urgent](urgency) table out of use, floods from the cells at which it is
 //! broken, lowering values until every step holds again, and puts it back with no slack.
 
 use super::{FAR, LandmarkTable, UNSET};
@@ -14,10 +14,12 @@ use crate::{
 
 /// Until a table has measured the map, distances are taken to be up to this many times its sides.
 const WINDING: u64 = 8;
-/// The scale leaves room for distances this many halves of the first table's greatest, as other
-/// landmarks may lie farther apart; and for more if that table has overflowed.
+/// The scale reserves 1.5 times the first table's greatest distance, as other landmarks may lie
+/// farther apart, or 4 times if that table has overflowed. These count halves.
 const HEADROOM: u64 = 3;
 const HEADROOM_AFTER_OVERFLOW: u64 = 8;
+/// The bits after the point in [`TableMetric::unit_cost`].
+const FRACTION_BITS: u32 = 16;
 
 /// Whether upkeep may take a table out of use to repair or replace it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,7 +173,7 @@ impl Landmarks {
         };
         let fitted = TableMetric::new(
             costmap,
-            (u64::from(farthest) * metric.unit_cost() * headroom / 2) >> 16,
+            (u64::from(farthest) * metric.unit_cost() * headroom / 2) >> FRACTION_BITS,
         );
         if fitted.same_scale(metric) {
             return false;
@@ -199,7 +201,7 @@ impl Landmarks {
 }
 
 /// `slack / max(1, index - 2)³`. When edits outrun repair, a few nearly exact tables bound better
-/// than many slack ones, so the first tables, whose landmarks are the most remote, are favoured.
+/// than many slack ones, so the first four tables, whose landmarks are the most remote, are favoured.
 fn urgency(index: usize, table: &LandmarkTable) -> u64 {
     (u64::from(table.slack) << 32) / (index as u64).saturating_sub(2).max(1).pow(3)
 }

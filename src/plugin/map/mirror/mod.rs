@@ -29,7 +29,7 @@ pub(crate) use self::{
 };
 use crate::{
     grid::{GridError, Terrain, TileCost},
-    plugin::{Grace, GridState, NavGrid, Paused},
+    plugin::{Check, Grace, GridState, NavGrid, Paused},
     route::SearchSettings,
 };
 
@@ -59,7 +59,7 @@ pub(crate) struct TileData {
 type GridData = (
     Entity,
     &'static NavGrid,
-    &'static SearchSettings,
+    Option<&'static SearchSettings>,
     &'static mut GridState,
 );
 
@@ -176,7 +176,7 @@ impl TileMirror {
                 self.stacks.reset(grid, layout.usable_size());
                 moved.extend(layout.bindings.iter().map(|(map, _)| *map));
             }
-            let bare = |layout: &Layout| (layout.no_tile, layout.no_cost);
+            let bare = |layout: &Layout| (layout.size, layout.no_tile, layout.no_cost);
             if old.is_none_or(|old| bare(&old) != bare(layout)) {
                 (self.unwritten).insert(grid, self.stacks.positions(grid).collect());
             }
@@ -190,15 +190,15 @@ impl TileMirror {
     /// Takes each tilemap off any place that it has left, and returns those that have a new one.
     fn move_tilemaps(&mut self, layouts: &EntityHashMap<Layout>) -> EntityHashSet {
         let bindings = layouts.values().flat_map(|it| it.bindings.iter().copied());
-        let old_feeds = core::mem::replace(&mut self.bindings, bindings.collect());
-        for (&map, binding) in &old_feeds {
+        let old_bindings = core::mem::replace(&mut self.bindings, bindings.collect());
+        for (&map, binding) in &old_bindings {
             if self.bindings.get(&map) != Some(binding) {
                 let cells = self.unwritten.entry(binding.grid).or_default();
                 self.stacks.remove_map(map, binding, cells);
             }
         }
         let has_moved =
-            |&(map, binding): &(&Entity, &LayerBinding)| old_feeds.get(map) != Some(binding);
+            |&(map, binding): &(&Entity, &LayerBinding)| old_bindings.get(map) != Some(binding);
         self.bindings
             .iter()
             .filter(has_moved)
@@ -218,11 +218,12 @@ impl TileMirror {
         let is_on_its_map =
             (binding.size).is_none_or(|size| tile.pos.within_map_bounds(&size.into()));
         if !pos.within_map_bounds(&size) || !is_on_its_map {
-            return reports.reject(tile.entity, GridError::OffMap(*tile.pos));
+            let fault = Some(GridError::OffMap(*tile.pos));
+            return reports.rejections.update(tile.entity, Check::Tile, fault);
         }
-        if tile.cost.is_some_and(|cost| cost.is_zero()) {
-            reports.reject(tile.entity, GridError::ZeroCost(*tile.pos));
-        }
+        let is_zero = tile.cost.is_some_and(|cost| cost.is_zero());
+        let fault = is_zero.then_some(GridError::ZeroCost(*tile.pos));
+        reports.rejections.update(tile.entity, Check::Tile, fault);
         self.unwritten.entry(binding.grid).or_default().push(pos);
         self.stacks.add(Stacked {
             tile: tile.entity,

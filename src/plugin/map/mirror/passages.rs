@@ -10,7 +10,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::{Edit, Grid, GridError, Link},
-    plugin::{NavPassage, Passage, Removals, Reports},
+    plugin::{Check, NavPassage, Passage, Removals, Reports},
 };
 
 #[derive(SystemParam)]
@@ -136,10 +136,11 @@ impl KnownPassages {
             return Vec::new();
         };
         for entity in core::mem::take(&mut on_grid.offered) {
-            if let Err(error) = on_grid.take(entity, grid) {
-                (on_grid.surplus).extend((error == GridError::TooManyLinks).then_some(entity));
-                reports.reject(entity, error);
+            let fault = on_grid.take(entity, grid).err();
+            if fault == Some(GridError::TooManyLinks) {
+                on_grid.surplus.insert(entity);
             }
+            reports.rejections.update(entity, Check::Passage, fault);
         }
         while let Some(&entity) = on_grid.surplus.first()
             && on_grid.take(entity, grid).is_ok()

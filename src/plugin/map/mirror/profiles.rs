@@ -11,7 +11,7 @@ use crate::{
 type Derived = (
     Entity,
     &'static NavProfile,
-    &'static SearchSettings,
+    Option<&'static SearchSettings>,
     &'static mut GridState,
 );
 
