@@ -13,6 +13,7 @@ pub mod map_file;
 pub mod plugin;
 pub mod route;
 pub mod search;
+mod traffic;
 #[cfg(feature = "tuner")]
 pub mod tuner;
 #[cfg(feature = "serde")]
@@ -26,10 +27,11 @@ pub mod prelude {
             Profile, Terrain, TileCost, Topology, UnitSize,
         },
         plugin::{
-            ActivePath, Arrived, Avoid, Flow, FollowField, FollowPath, GridState, Journey,
-            LinkTaken, NavField, NavGrid, NavLayer, NavPassage, NavProfile, NavRejected, Occupancy,
-            Occupant, Passage, PathBudget, PathFailed, PathFound, PathRequest, PathStatus,
-            Pathfinder, Priority, Pursue, Stuck, TileChanged, TilePathPlugin, TilePathSystems,
+            ActivePath, Arrived, Avoid, EscapeWalls, Flow, FollowField, FollowPath, GridState,
+            GroupOrder, Journey, LinkTaken, NavField, NavGrid, NavLayer, NavPassage, NavProfile,
+            NavRejected, Occupancy, Occupant, Passage, PathBudget, PathFailed, PathFound,
+            PathRequest, PathStatus, Pathfinder, Priority, Pursue, Stance, Stuck, TileChanged,
+            TilePathPlugin, TilePathSystems, Turns,
         },
         route::{
             CacheSettings, FlowField, Goal, Heuristic, MovementRange, Path, PathError, PathQuery,

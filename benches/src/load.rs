@@ -10,7 +10,7 @@ use bevy_tilepath::{
 };
 
 use crate::{
-    map::{Map, Moves, WALL},
+    map::{Map, Moves, Pos, WALL},
     workload::{Step, Workload},
 };
 
@@ -45,6 +45,38 @@ pub fn folder(root: &Path) -> Result<Vec<Workload>> {
     }
     workloads.sort_by_cached_key(|workload| (workload.family(), workload.name.clone()));
     Ok(workloads)
+}
+
+/// A map's name, the map, and the trips of each of its scenarios.
+pub type Crowds = (String, Map, Vec<Vec<(Pos, Pos)>>);
+
+/// Every `NAME.map` in `folder`, with its `NAME.agents` and any `NAME.ANYTHING.agents`. These are
+/// laid out as `.scen` files, with one unit's trip on each line.
+pub fn crowds(folder: &Path) -> Result<Vec<Crowds>> {
+    let mut paths = fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|it| it == "agents"));
+    paths.sort_by_key(|path| path.with_extension(""));
+    let mut found: Vec<Crowds> = Vec::new();
+    for path in paths {
+        let name = path
+            .file_prefix()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        let (map, steps) = read(&folder.join(format!("{name}.map")), &path)
+            .with_context(|| format!("cannot read {} with its map", path.display()))?;
+        let trips = steps.into_iter().filter_map(|step| match step {
+            Step::Query { from, to, .. } => Some((from, to)),
+            Step::Set { .. } => None,
+        });
+        match found.iter_mut().find(|known| known.0 == name) {
+            Some((_, _, scenarios)) => scenarios.push(trips.collect()),
+            None => found.push((name, map, vec![trips.collect()])),
+        }
+    }
+    Ok(found)
 }
 
 fn read(map: &Path, scenario: &Path) -> Result<(Map, Vec<Step>)> {

@@ -9,6 +9,7 @@ mod measure;
 mod options;
 mod quality;
 mod report;
+mod stopwatch;
 mod workload;
 mod world;
 
@@ -46,6 +47,12 @@ enum Command {
         #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(1..))]
         units: u32,
     },
+    /// Units with bodies, on the .map and .agents files of --maps or on generated maps
+    Traffic {
+        /// Run only this part
+        #[arg(value_enum)]
+        part: Option<commands::traffic::Part>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -64,5 +71,6 @@ fn main() -> Result<()> {
             Ok(())
         }
         Command::Crowd { units } => commands::crowd::run(&options, units as usize),
+        Command::Traffic { part } => commands::traffic::run(&options, part),
     }
 }

@@ -17,7 +17,7 @@ use crate::{
 pub struct Options {
     /// Use the .map and .scen files under this folder instead of generated maps
     #[arg(long, global = true, value_name = "DIR")]
-    maps: Option<PathBuf>,
+    pub maps: Option<PathBuf>,
 
     /// Run only the workloads whose name contains this
     #[arg(long, global = true, value_name = "SUBSTRING")]

@@ -30,6 +30,20 @@ impl Stage {
 
     /// As [`Self::new`], with a tilemap for each square of `side` tiles.
     pub fn in_chunks(map: &Map, moves: Moves, side: u32) -> Self {
+        let mut stage = Self::spawn(map, moves, side);
+        stage.finish_landmarks(stage.grid);
+        stage.app.update();
+        stage
+    }
+
+    /// As [`Self::new`], on a game's first tick: the landmarks are yet to be built.
+    pub fn cold(map: &Map, moves: Moves) -> Self {
+        let mut stage = Self::spawn(map, moves, map.width.max(map.height));
+        stage.app.update();
+        stage
+    }
+
+    fn spawn(map: &Map, moves: Moves, side: u32) -> Self {
         let mut app = App::new();
         app.add_plugins((TimePlugin, TilePathPlugin::default()))
             .insert_resource(TimeUpdateStrategy::ManualDuration(
@@ -50,8 +64,6 @@ impl Stage {
         for (x, y) in rectangle((0, 0), chunks) {
             stage.load_chunk(map, (x * side, y * side), side);
         }
-        stage.finish_landmarks(stage.grid);
-        stage.app.update();
         stage
     }
 

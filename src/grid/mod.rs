@@ -178,14 +178,24 @@ impl Grid {
         Some(lattice.coords_of(to) - lattice.coords_of(from))
     }
 
-    /// The length in tiles of a line on the lattice, whose axes meet at 60° on hexes.
+    /// The length in tiles of a line on the lattice.
     pub(crate) fn line_length(&self, line: Vec2) -> f32 {
-        (line.length_squared() + f32::from(self.costmap.steps.is_hex()) * line.x * line.y).sqrt()
+        self.costmap.steps.length_of(line)
     }
 
     /// From the position of this grid's unit to its middle, on the lattice.
     pub(crate) fn unit_centre(&self) -> Vec2 {
         self.costmap.unit_size.centre(self.costmap.steps)
+    }
+
+    pub(crate) fn has_footprint(&self, footprint: &Footprint) -> bool {
+        let Costmap {
+            lattice,
+            steps,
+            unit_size,
+            ..
+        } = &*self.costmap;
+        (lattice, steps, unit_size) == (&footprint.lattice, &footprint.steps, &footprint.size)
     }
 
     pub(crate) fn footprint(&self) -> Footprint {

@@ -1,7 +1,7 @@
 //! Which steps exist, and how long they are.
 
 use bevy::{
-    math::I64Vec2,
+    math::{I64Vec2, Vec2},
     prelude::{Reflect, ReflectDefault},
 };
 use bevy_ecs_tilemap::map::TilemapType;
@@ -270,6 +270,11 @@ impl Steps {
     /// The length of a straight line on the lattice, in tiles.
     pub fn line_length(self, line: I64Vec2) -> f64 {
         (self.twice_dot(line, line) as f64 / 2.0).sqrt()
+    }
+
+    /// As [`Self::line_length`], for a line between any two points.
+    pub fn length_of(self, line: Vec2) -> f32 {
+        (line.length_squared() + f32::from(self.is_hex()) * line.x * line.y).sqrt()
     }
 
     /// The fewest steps that cover `(da, db)` on open ground.

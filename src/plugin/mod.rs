@@ -88,6 +88,7 @@ impl Plugin for TilePathPlugin {
             .register_type::<FollowField>()
             .register_type::<Occupant>()
             .register_type::<Pursue>()
+            .register_type::<EscapeWalls>()
             .configure_sets(
                 self.schedule,
                 (Mirror, Judge, Serve, Move)
@@ -105,6 +106,7 @@ impl Plugin for TilePathPlugin {
         let validating = unfiltered(world, invalidate_paths);
         let serving = (
             unfiltered(world, locate_units),
+            unfiltered(world, escape_walls),
             unfiltered(world, sight_targets),
             unfiltered(world, take_requests),
             open_budget,
@@ -113,10 +115,11 @@ impl Plugin for TilePathPlugin {
             unfiltered(world, finish_updates),
         );
         let moving = (
+            unfiltered(world, brief_occupants),
+            unfiltered(world, move_occupants),
             unfiltered(world, follow_paths),
             (
                 unfiltered(world, report_progress),
-                unfiltered(world, report_occupants),
                 unfiltered(world, report_rejections),
             )
                 .chain_ignore_deferred(),

@@ -11,12 +11,11 @@ use core::cell::LazyCell;
 use bevy::math::{URect, UVec2};
 
 use crate::{
-    grid::{Cell, Cost, Dirs, Effect, Grid, GridVersion, SearchDirection, Slack},
+    grid::{Cell, Dirs, Effect, Grid, GridVersion, SearchDirection, Slack},
     route::{
-        Endpoints, Estimator, Goal, Heuristic, Overrides, Path, PathData, PathError, PathQuery,
-        QueryView, lines_hold,
+        Endpoints, Estimator, Goal, Heuristic, Overrides, Path, PathError, PathQuery, QueryView,
+        lines_hold,
     },
-    search::Guarantee,
 };
 
 /// What edits have done to a path.
@@ -171,26 +170,6 @@ fn step_cost(view: QueryView, path: &Path, index: usize) -> Option<u64> {
     } else {
         view.step(cell, lattice.direction(here, next)?)
     }
-}
-
-/// `path`, which was found at other prices, at those of `query`, if it then answers that.
-pub(crate) fn repriced(grid: &Grid, query: &PathQuery, path: &Path) -> Option<Path> {
-    let overrides = Overrides::new(&grid.costmap, &query.rules);
-    let view = QueryView::new(&grid.costmap, &overrides);
-    let mut data = PathData::clone(&path.data);
-    for index in 1..data.tiles.len() {
-        data.running[index] = data.running[index - 1] + Cost(step_cost(view, path, index)?);
-    }
-    data.guarantee = Guarantee::Nothing;
-    let (data, version) = (data.into(), grid.version());
-    let path = Path { data, version };
-    let end = grid.costmap.lattice.cell(path.end())?;
-    let is_answer = Endpoints::new(grid, view, query)
-        .ok()?
-        .targets
-        .contains(&end)
-        && query.max_cost.is_none_or(|limit| path.cost() <= limit);
-    is_answer.then_some(path)
 }
 
 /// Whether `error`, the answer to `query` on version `since`, is proved to be its answer still.

@@ -6,3 +6,4 @@ pub mod paths;
 pub mod queries;
 pub mod service;
 pub mod systems;
+pub mod traffic;

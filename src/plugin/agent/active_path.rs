@@ -4,12 +4,14 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
-    grid::Cost,
+    grid::{Cost, Lattice},
     plugin::{Journey, PathStatus},
-    route::Path,
+    route::{Hop, Path},
+    traffic::{Cursor, Detour},
 };
 
-/// The path that a unit is on. The plugin replaces it when an edit calls for a new one.
+/// The path that a unit is on. The plugin replaces it when an edit calls for a new one, and changes
+/// its beginning when an [`Occupant`](super::Occupant) makes way or goes round others.
 ///
 /// A [`FollowPath`](super::FollowPath) walks it. A game that moves its own units calls
 /// [`Self::advance`] as each step begins, and keeps the repathing.
@@ -29,7 +31,12 @@ pub struct ActivePath {
     remaining_cost: Cost,
     /// The index of the first tile that may not be stepped onto.
     #[reflect(ignore, clone)]
-    barred_from: usize,
+    pub(crate) barred_from: usize,
+    #[reflect(ignore, clone)]
+    pub(crate) detour: Option<Detour>,
+    /// Whether it, or the goal that it serves, is yet to be passed on to the unit's body.
+    #[reflect(ignore, clone)]
+    pub(crate) is_new: bool,
     /// The cost of the steps that the unit's other components do not yet show.
     walked: Cost,
     /// Whether the goal has moved since, so that reaching the end is no arrival.
@@ -51,6 +58,17 @@ pub struct Step {
     pub is_link: bool,
 }
 
+impl Step {
+    pub(crate) fn of(lattice: &Lattice, hop: Hop) -> Self {
+        Self {
+            from: lattice.pos(hop.from),
+            to: lattice.pos(hop.to),
+            cost: Cost(hop.cost),
+            is_link: hop.dir.is_none(),
+        }
+    }
+}
+
 impl ActivePath {
     pub(crate) fn new(path: Path, index: usize) -> Self {
         let tile = path.tiles()[index];
@@ -62,12 +80,14 @@ impl ActivePath {
             index,
             tile,
             walked: Cost::ZERO,
+            detour: None,
+            is_new: true,
             is_outdated: false,
             is_unproved: false,
         }
     }
 
-    /// The whole path, the part already walked included.
+    /// The whole path, with the part walked since it was last replaced or changed.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -117,6 +137,32 @@ impl ActivePath {
         (self.walked > Cost::ZERO).then(|| (self.tile, core::mem::take(&mut self.walked)))
     }
 
+    pub(crate) fn cursor(&self) -> Cursor {
+        Cursor {
+            path: self.path.clone(),
+            index: self.index,
+            barred_from: self.barred_from,
+            detour: self.detour,
+        }
+    }
+
+    pub(crate) fn is_at(&self, cursor: &Cursor) -> bool {
+        self.path.is_same_as(&cursor.path) && self.index == cursor.index
+    }
+
+    /// Goes to where a body has got to. Returns whether its path is another.
+    pub(crate) fn adopt(&mut self, cursor: &Cursor) -> bool {
+        let is_other = !self.path.is_same_as(&cursor.path);
+        if is_other {
+            self.path.data = cursor.path.data.clone();
+            self.end = self.path.end();
+        }
+        (self.index, self.barred_from, self.detour) =
+            (cursor.index, cursor.barred_from, cursor.detour);
+        (self.tile, self.remaining_cost) = (self.path.tiles()[self.index], cursor.cost_left());
+        is_other
+    }
+
     pub(crate) fn status(&self, journey: &Journey, is_at_rest: bool) -> PathStatus {
         if self.barred_from <= self.path.steps() {
             PathStatus::Waiting
@@ -135,6 +181,6 @@ impl ActivePath {
     /// Lets the unit go on to the end.
     pub(crate) fn resume(&mut self) {
         self.barred_from = self.path.tiles().len();
-        self.is_outdated = false;
+        self.is_new |= core::mem::take(&mut self.is_outdated);
     }
 }

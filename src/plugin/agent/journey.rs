@@ -22,6 +22,9 @@ pub struct Journey {
     tile: TilePos,
     spent: Cost,
     stage: JourneyStage,
+    /// The end of the last path that was found for it, which a group gathers round.
+    #[reflect(default)]
+    aim: Option<TilePos>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
@@ -35,25 +38,39 @@ enum JourneyStage {
     /// It has been told that it is as near as it can get.
     StoppedShort,
     Arrived,
+    /// It has arrived, and has since been moved aside.
+    Aside,
 }
 
 impl Journey {
-    /// The cost of the steps of its paths that the unit has begun under this order.
+    /// The cost of the steps that the unit has begun on its way, under this order.
     pub fn spent(&self) -> Cost {
         self.spent
     }
 
-    /// Whether the unit has had [`Arrived`](crate::plugin::Arrived) for where it stands.
+    /// Whether the unit has had [`Arrived`](crate::plugin::Arrived) for where it stands, or was moved aside from.
     pub fn has_arrived(&self) -> bool {
         matches!(
             self.stage,
-            JourneyStage::StoppedShort | JourneyStage::Arrived
+            JourneyStage::StoppedShort | JourneyStage::Arrived | JourneyStage::Aside
         )
     }
 
     /// Whether it has arrived in full.
     pub(crate) fn is_complete(&self) -> bool {
         self.stage == JourneyStage::Arrived
+    }
+
+    pub(crate) fn has_stopped_short(&self) -> bool {
+        self.stage == JourneyStage::StoppedShort
+    }
+
+    pub(crate) fn is_aside(&self) -> bool {
+        self.stage == JourneyStage::Aside
+    }
+
+    pub(crate) fn aim(&self) -> Option<TilePos> {
+        self.aim
     }
 
     pub(crate) fn has_begun(&self) -> bool {
@@ -72,7 +89,11 @@ impl Journey {
         (self.goal.as_ref(), self.tile) == (goal, tile)
     }
 
-    pub(crate) fn begin(&mut self) {
+    /// Takes note of a path to `end`.
+    pub(crate) fn begin(&mut self, end: TilePos) {
+        if !self.has_arrived() || self.is_aside() {
+            self.aim = Some(end);
+        }
         if self.stage == JourneyStage::Ordered {
             self.stage = JourneyStage::UnderWay;
         }
@@ -85,13 +106,25 @@ impl Journey {
         }
     }
 
+    /// Steps with no `cost` were not on its way: it was moved.
     pub(crate) fn move_to(&mut self, tile: TilePos, cost: Cost) {
         (self.tile, self.spent) = (tile, self.spent + cost);
-        self.stage = JourneyStage::UnderWay;
+        if cost > Cost::ZERO {
+            self.stage = JourneyStage::UnderWay;
+        } else if self.is_complete() {
+            self.stage = JourneyStage::Aside;
+        }
+    }
+
+    /// Takes where it has been moved to as its place.
+    pub(crate) fn settle(&mut self) {
+        if self.is_aside() {
+            self.stage = JourneyStage::Arrived;
+        }
     }
 
     /// Follows a goal that has moved. The cost limit then counts from here.
-    pub(crate) fn aim(&mut self, goal: &Goal) {
+    pub(crate) fn follow_goal(&mut self, goal: &Goal) {
         (self.goal, self.spent) = (Some(goal.clone()), Cost::ZERO);
     }
 

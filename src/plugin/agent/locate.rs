@@ -6,8 +6,8 @@ use bevy_ecs_tilemap::tiles::TilePos;
 use crate::{
     grid::{Cost, GridError},
     plugin::{
-        ActivePath, Agent, FollowField, Grace, GridState, Journey, Named, NavField, NavProfile,
-        Occupancy, Occupant, Order, PathRequest, PathStatus, Paused, Rejections,
+        ActivePath, Agent, FollowField, Grace, GridState, Journey, Named, Occupancy, Occupant,
+        Order, PathRequest, PathStatus, Rejections, Surroundings,
     },
 };
 
@@ -33,9 +33,31 @@ impl WhereaboutsItem<'_, '_> {
             .or(self.occupant.as_ref().map(|occupant| occupant.tile))
     }
 
+    /// Whether anything has written to its components since this system last ran.
+    pub fn is_changed(&self) -> bool {
+        fn is_changed<C>(component: &Option<Mut<C>>) -> bool {
+            component.as_ref().is_some_and(Mut::is_changed)
+        }
+        self.agent.is_changed()
+            || is_changed(&self.request)
+            || is_changed(&self.follow)
+            || is_changed(&self.occupant)
+            || is_changed(&self.active)
+            || is_changed(&self.journey)
+            || is_changed(&self.status)
+    }
+
     /// Takes in a tile that the game has written, and begins a journey if the order is new.
-    fn take_writes(&mut self) -> Option<()> {
-        let tile = self.shown_tile()?;
+    fn take_writes(&mut self, occupancy: &Occupancy) -> Option<()> {
+        let mut tile = self.shown_tile()?;
+        // An occupant cannot turn back in mid-step, as another may be following it.
+        if self.agent.published != Some(tile)
+            && self.status.is_some()
+            && occupancy.tile_being_left(self.entity) == Some(tile)
+        {
+            tile = self.agent.tile;
+            self.show(tile);
+        }
         if self.agent.published != Some(tile) {
             (self.agent.tile, self.agent.published) = (tile, Some(tile));
             if matches!(self.agent.order, Order::Path(_)) {
@@ -67,8 +89,9 @@ impl WhereaboutsItem<'_, '_> {
     /// put it somewhere else.
     pub fn publish(&mut self) {
         let steps = (self.active.as_mut()).and_then(|it| it.bypass_change_detection().take_steps());
-        self.agent.note_steps(steps);
-        let cost = core::mem::take(&mut self.agent.walked);
+        let agent = self.agent.bypass_change_detection();
+        agent.note_steps(steps);
+        let cost = core::mem::take(&mut agent.walked);
         let (tile, published) = (self.agent.tile, self.agent.published);
         if (Some(tile) != published || cost > Cost::ZERO) && self.shown_tile() == published {
             self.agent.published = Some(tile);
@@ -92,40 +115,53 @@ impl WhereaboutsItem<'_, '_> {
     }
 }
 
-#[expect(clippy::too_many_arguments, reason = "a system's parameters")]
+/// Takes in what has been written to each unit. Its `Agent` is then marked as changed, which the
+/// later systems go by.
 pub(crate) fn locate_units(
     mut units: Query<Whereabouts>,
-    grids: Query<&GridState>,
-    fields: Query<&NavField>,
-    profiles: Query<(Entity, &NavProfile)>,
-    paused: Paused,
+    mut surroundings: Surroundings,
     named: Named,
     mut occupancy: ResMut<Occupancy>,
     mut rejections: ResMut<Rejections>,
 ) {
+    let is_any_moved = surroundings.have_changed() | core::mem::take(&mut occupancy.has_claims);
+    let Surroundings {
+        grids,
+        fields,
+        profiles,
+        paused,
+        ..
+    } = &surroundings;
     occupancy.set_bases(profiles.iter().map(|(entity, nav)| (entity, nav.grid)));
     for mut unit in &mut units {
+        let is_disabled = paused.contains(unit.entity);
+        let agent = &*unit.agent;
+        let is_unsettled = agent.is_unplaced || agent.is_escaping || agent.wants_search;
+        if !(is_any_moved || is_unsettled || is_disabled != agent.is_disabled || unit.is_changed())
+        {
+            continue;
+        }
         let entity = unit.entity;
         let field = (unit.follow.as_ref().map(|it| it.field)).filter(|_| unit.request.is_none());
         let grid = (unit.request.as_ref().map(|request| request.grid))
-            .or_else(|| Some(fields.get(field?).ok()?.grid))
+            .or_else(|| Some(fields.get(field?).ok()?.1.grid))
             .or(unit.occupant.as_ref().map(|occupant| occupant.grid));
-        let state = grid.and_then(|grid| grids.get(grid).ok());
-        let is_disabled = paused.contains(entity);
-        unit.agent.grid = grid;
+        let state = grid.and_then(|grid| Some(grids.get(grid).ok()?.1));
+        (unit.agent.is_disabled, unit.agent.is_unplaced) = (is_disabled, false);
+        (unit.agent.grid, unit.agent.is_escaping) = (grid, false);
         unit.agent.is_paused = is_disabled
             || field.is_some_and(|field| paused.contains(field))
             || state.is_some_and(|state| state.is_paused);
 
         let has_order = unit.status.is_some();
         if !has_order
-            && unit.agent.walked == Cost::ZERO
+            && unit.agent.published == Some(unit.agent.tile)
             && let Some(claimed) = occupancy.tile(entity)
         {
             unit.agent.tile = claimed;
         }
         unit.publish();
-        unit.take_writes();
+        unit.take_writes(&occupancy);
 
         let (tile, Some((occupant, grid))) = (unit.agent.tile, unit.occupant.as_mut().zip(grid))
         else {
@@ -140,25 +176,17 @@ pub(crate) fn locate_units(
         } else {
             named.needs_grid(entity, grid, &mut rejections);
         }
-        match state.and_then(GridState::grid) {
-            Some(grid) if grid.cost(tile).is_none() => {
-                occupancy.release(entity);
-                if !has_order {
-                    rejections.note(entity, GridError::OffMap(tile), Grace::None);
-                }
+        let live = state.and_then(GridState::grid);
+        match live.map(|live| (live, live.costmap.lattice.cell(tile))) {
+            Some((live, Some(cell))) if !is_disabled => {
+                occupancy.place(entity, &Occupant { grid, ..**occupant }, live, cell);
             }
-            Some(live) if !is_disabled => {
-                occupancy.place(
-                    entity,
-                    &Occupant {
-                        grid,
-                        tile,
-                        ..**occupant
-                    },
-                    live,
-                );
+            Some((_, None)) if !has_order => {
+                occupancy.release(entity);
+                rejections.note(entity, GridError::OffMap(tile), Grace::None);
             }
             _ => occupancy.release(entity),
         }
+        unit.agent.is_unplaced = occupancy.place_of(entity).is_none();
     }
 }

@@ -1,13 +1,17 @@
 //! Units: where each is, what it has been ordered to do, and moving it.
 
 mod active_path;
+mod escape;
 mod follow;
+mod group;
 mod itinerary;
 mod journey;
 mod locate;
 mod occupancy;
 mod pursue;
 mod report;
+mod stride;
+mod surroundings;
 
 use bevy::{
     ecs::{lifecycle::HookContext, world::DeferredWorld},
@@ -15,8 +19,10 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-pub use self::{active_path::*, follow::*, journey::*, occupancy::*, pursue::*};
-pub(crate) use self::{itinerary::*, locate::*, report::*};
+pub use self::{
+    active_path::*, escape::*, follow::*, group::*, journey::*, occupancy::*, pursue::*, stride::*,
+};
+pub(crate) use self::{itinerary::*, locate::*, report::*, surroundings::*};
 use crate::{
     grid::Cost,
     plugin::{FollowField, PathRequest, PathStatus, Registration},
@@ -36,9 +42,14 @@ pub(crate) struct Agent {
     pub order: Order,
     /// Whether it, its field or its grid is disabled.
     pub is_paused: bool,
+    is_disabled: bool,
+    /// Whether it is an occupant with no body, which may be a fault to report.
+    is_unplaced: bool,
     pub registration: Option<Registration>,
-    /// A search to be queued for it that cancels neither its path nor one under way.
-    pub wanted_search: Option<SearchKind>,
+    /// Whether it is in a wall that it will walk out of. Its order waits until it has.
+    pub is_escaping: bool,
+    /// Whether a search is to be queued for it, which cancels neither its path nor one under way.
+    pub wants_search: bool,
 }
 
 /// The order that the plugin is carrying out.
@@ -49,13 +60,6 @@ pub(crate) enum Order {
     None,
     Path(Box<PathRequest>),
     Field(Entity),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SearchKind {
-    Cheapest,
-    /// Round the other units.
-    Detour,
 }
 
 impl Agent {
@@ -80,6 +84,9 @@ impl Agent {
 /// Removes the derived components that the entity's remaining ones do not call for.
 pub(crate) fn tidy_up(mut world: DeferredWorld, context: HookContext) {
     (world.commands().entity(context.entity)).queue_silenced(|mut unit: EntityWorldMut| {
+        if !unit.contains::<Occupant>() {
+            unit.remove::<Presence>();
+        }
         if unit.contains::<PathRequest>() {
             return;
         }
@@ -97,6 +104,9 @@ pub(crate) fn tidy_up(mut world: DeferredWorld, context: HookContext) {
 pub(crate) fn end_order(world: &mut DeferredWorld, unit: Entity) {
     if let Some(mut journey) = world.get_mut::<Journey>(unit) {
         *journey = Journey::default();
+    }
+    if let Some(mut presence) = world.get_mut::<Presence>(unit) {
+        presence.field_part = None;
     }
     cancel_order(world, unit);
 }

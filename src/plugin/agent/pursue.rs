@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
+    grid::UnitSize,
     plugin::{Agent, Ancestor, GridState, Journey, world_affine},
     route::{Goal, PathError},
 };
@@ -26,7 +27,7 @@ pub struct Pursue {
     /// The entity to follow.
     #[entities]
     pub target: Entity,
-    /// The fewest steps to keep from it, counted as for [`Goal::Within`].
+    /// The fewest steps to keep from it, counted as for [`Goal::Within`], from the nearest tile under a large target.
     pub min: u32,
     /// The most steps.
     pub max: u32,
@@ -74,6 +75,11 @@ pub(crate) fn sight_targets(
             journey.go_on();
         }
         let state = agent.grid.and_then(|grid| grids.get(grid).ok());
+        let profile = targets
+            .get(target)
+            .ok()
+            .and_then(|(agent, ..)| grids.get(agent?.grid?).ok()?.grid());
+        let size = profile.map_or(UnitSize::ONE, |grid| grid.costmap.unit_size);
         let tile = |state: &GridState| match targets.get(target).ok()? {
             (Some(agent), ..) => Some(agent.tile),
             (_, Some(&pos), _) => Some(pos),
@@ -82,7 +88,15 @@ pub(crate) fn sight_targets(
         };
         sighting.goal = state.filter(|state| state.grid().is_some()).map(|state| {
             let target = tile(state).ok_or(PathError::TargetLost)?;
-            Ok(Goal::Within { target, min, max })
+            Ok(match size {
+                UnitSize::ONE => Goal::Within { target, min, max },
+                size => Goal::Around {
+                    target,
+                    size,
+                    min,
+                    max,
+                },
+            })
         });
     }
 }

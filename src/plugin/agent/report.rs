@@ -7,32 +7,46 @@ use crate::{
     grid::Grid,
     plugin::{
         Agent, Arrived, Availability, FollowField, GridState, Journey, NavField, Order, PathFailed,
-        PathStatus, Stride, Whereabouts, is_disabled,
+        PathStatus, Presence, Stride, Whereabouts, is_disabled,
     },
     route::{FlowField, PathError},
 };
 
 pub(crate) fn report_progress(
-    mut units: Query<(Whereabouts, Option<&Stride>)>,
+    mut units: Query<(Whereabouts, Option<Ref<Stride>>, Option<Ref<Presence>>)>,
     fields: Query<(&NavField, &FlowField)>,
     grids: Query<&GridState>,
     mut commands: Commands,
 ) {
-    for (mut unit, stride) in &mut units {
+    for (mut unit, stride, presence) in &mut units {
+        let is_at_rest = stride.as_ref().is_none_or(|stride| stride.is_at_rest());
+        let has_stopped =
+            is_at_rest && (unit.follow.is_some() || stride.as_ref().is_some_and(Ref::is_changed));
+        if !(has_stopped || unit.is_changed() || presence.as_ref().is_some_and(Ref::is_changed)) {
+            continue;
+        }
+        let presence = presence.as_deref();
         unit.publish();
         let (entity, agent) = (unit.entity, &*unit.agent);
         let (Some(status), Some(journey), false) =
-            (&mut unit.status, &unit.journey, agent.is_paused)
+            (&mut unit.status, &mut unit.journey, agent.is_paused)
         else {
             continue;
         };
-        let is_at_rest = stride.is_none_or(Stride::is_at_rest);
+
+        let is_staying = presence.is_some_and(|it| it.is_staying);
         let now = match (&agent.order, &unit.active) {
+            _ if agent.is_escaping && !journey.has_arrived() => PathStatus::Waiting,
+            _ if agent.is_escaping => continue,
             (Order::Path(_), Some(active)) => active.status(journey, is_at_rest),
             (&Order::Field(field), _) => {
                 let found = (fields.get(field).ok())
                     .and_then(|(nav, field)| Some((field, grids.get(nav.grid).ok()?)));
                 match found.map(|(field, state)| (field, state.grid(), state.availability)) {
+                    // Those that flee to one refuge gather round it.
+                    Some((field, Some(_), _)) if field.is_fleeing() && is_staying && is_at_rest => {
+                        PathStatus::Arrived
+                    }
                     Some((field, Some(grid), _)) => {
                         status_on_field(field, grid, agent.tile, is_at_rest, **status)
                     }
@@ -41,6 +55,14 @@ pub(crate) fn report_progress(
                 }
             }
             _ => continue,
+        };
+        if now == PathStatus::Arrived && journey.is_aside() {
+            journey.settle();
+        }
+        let now = match now {
+            PathStatus::Walking if is_staying && journey.has_arrived() => PathStatus::Arrived,
+            PathStatus::Walking => presence.and_then(|it| it.hold).unwrap_or(now),
+            _ => now,
         };
         let is_news = status.set_if_neq(now);
         match now {

@@ -92,12 +92,35 @@ pub enum PathStatus {
     /// It has no path yet, or its path is broken and a new one is on the way.
     #[default]
     Waiting,
-    /// It has a path.
+    /// It has a path, and is not held up.
     Walking,
     /// There is no path. The request stands, and is tried again when a way may have opened.
     Failed(PathError),
-    /// It has reached the end of its path.
+    /// It has reached the end of its path. An [`Occupant`](crate::plugin::Occupant) may since have
+    /// been moved aside.
     Arrived,
+    /// It is an occupant that is waiting its turn.
+    Queuing {
+        /// The unit in front.
+        behind: Entity,
+    },
+    /// It is an occupant that stands for a unit which will not make way, and has found no way round.
+    Blocked {
+        /// That unit. It is on the goal or on the way there, perhaps at the head of a queue.
+        by: Entity,
+    },
+    /// It is an occupant that stands for units which would make way, and have no room to.
+    ShutIn {
+        /// The unit in front.
+        by: Entity,
+    },
+}
+
+impl PathStatus {
+    /// Whether the unit has a path and has yet to arrive, held up or not.
+    pub fn is_under_way(self) -> bool {
+        !matches!(self, Self::Waiting | Self::Failed(_) | Self::Arrived)
+    }
 }
 
 /// A unit got a path: its first, or a better one after an edit.

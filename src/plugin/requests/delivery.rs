@@ -9,13 +9,13 @@ use bevy::{
 use crate::{
     grid::{Cost, Grid, GridVersion, STEP},
     plugin::{
-        ActivePath, Agent, EVERYWHERE, FollowPath, GridState, Journey, Lane, Occupancy, Order,
-        PathFailed, PathFound, PathRequest, PathStatus, Pursue, RequestTable, SearchKind, Slot,
-        Ticket, around, is_disabled,
+        ActivePath, Agent, EVERYWHERE, FollowPath, GridState, Journey, Lane, Order, PathFailed,
+        PathFound, PathRequest, PathStatus, Pursue, RequestTable, Slot, Ticket, around,
+        is_disabled,
     },
     route::{
-        Goal, InWall, Path, PathError, PathQuery, PathResult, Smoothing, Validity, is_intact,
-        repriced, still_fails, validate,
+        Goal, InWall, Path, PathError, PathQuery, PathResult, QueryView, Validity, is_intact,
+        nearness, still_fails, validate,
     },
     search::Guarantee,
 };
@@ -36,7 +36,7 @@ pub(crate) struct UnitData {
 #[derive(SystemParam)]
 pub(crate) struct Units<'w, 's> {
     pub(crate) units: Query<'w, 's, UnitData>,
-    occupancy: Res<'w, Occupancy>,
+
     commands: Commands<'w, 's>,
 }
 
@@ -62,24 +62,15 @@ impl ServiceContext<'_, '_, '_> {
         Some(query)
     }
 
-    /// What is searched for it. A detour's prices are not real, so they are held to no limit.
-    pub fn search_query(&self, slot: Slot) -> Option<PathQuery> {
-        let (mut query, unit) = (self.query(slot)?, self.table.get(slot)?);
-        if unit.search == SearchKind::Detour {
-            query.rules = self.units.occupancy.added_to(query.rules, unit.entity);
-            (query.max_cost, query.smoothing) = (None, Smoothing::Off);
-        }
-        Some(query)
-    }
-
     /// Ends the wait of a paused unit, which may be told nothing. It is searched for once it goes on.
     pub fn put_off_if_paused(&mut self, slot: Slot) -> bool {
         let entity = self.table.get(slot).map(|unit| unit.entity);
         let unit = entity.and_then(|entity| self.units.units.get_mut(entity).ok());
-        let Some(mut unit) = unit.filter(|unit| unit.agent.is_paused) else {
+        let Some(mut unit) = unit.filter(|unit| unit.agent.is_paused || unit.agent.is_escaping)
+        else {
             return false;
         };
-        unit.agent.wanted_search = Some(SearchKind::Cheapest);
+        unit.agent.wants_search = true;
         self.table.end_wait(slot);
         true
     }
@@ -122,37 +113,19 @@ impl ServiceContext<'_, '_, '_> {
         self.table.given_up.remove(&slot);
         self.state.stats.answered += 1;
         self.state.stats.ticks_waited += self.table.tick - since;
-        let (query, unit) = (self.query(slot)?, self.table.get_mut(slot)?);
-        let kind = core::mem::replace(&mut unit.search, SearchKind::Cheapest);
+        let (query, unit) = (self.query(slot)?, self.table.get(slot)?);
         let (unit, grid) = (self.units.units.get(unit.entity).ok()?, self.state.grid()?);
         // A unit that has arrived stays, whatever has happened to the map while it was saved.
-        if unit.journey.is_complete() && unit.active.is_none() && !unit.pursues {
-            let path = Path::standing(grid, &query);
-            return self.give_path(slot, &query, &path, path.version(), kind);
+        let found = result.and_then(|result| result.as_ref().ok());
+        let is_gathered = found.is_some_and(|path| is_gathered(grid, &query, unit.journey, path));
+        if (unit.journey.is_complete() || is_gathered) && unit.active.is_none() && !unit.pursues {
+            let path = Path::standing(grid, &query, is_gathered);
+            return self.give_path(slot, &query, &path, path.version());
         }
         match result {
-            _ if kind == SearchKind::Detour => self.give_detour(slot, &query, result),
-            Some(Ok(path)) => self.give_path(slot, &query, path, version, kind),
+            Some(Ok(path)) => self.give_path(slot, &query, path, version),
             Some(&Err(error)) => self.give_failure(slot, &query, error, version),
             None => self.ask_again(slot),
-        }
-    }
-
-    /// Gives a unit a way round the others if it has one that answers `query`, and else the cheapest.
-    fn give_detour(
-        &mut self,
-        slot: Slot,
-        query: &PathQuery,
-        result: Option<&PathResult>,
-    ) -> Option<()> {
-        let found = result.and_then(|result| result.as_ref().ok());
-        match found.and_then(|path| repriced(self.state.grid()?, query, path)) {
-            Some(path) => self.give_path(slot, query, &path, path.version(), SearchKind::Detour),
-            None => {
-                let lane = Lane::of(self.table.get(slot)?.priority);
-                self.table.defer(slot, lane);
-                Some(())
-            }
         }
     }
 
@@ -178,7 +151,6 @@ impl ServiceContext<'_, '_, '_> {
         query: &PathQuery,
         path: &Path,
         version: GridVersion,
-        kind: SearchKind,
     ) -> Option<()> {
         let grid = self.state.grid.as_ref()?;
         let Some(index) = path.tiles().iter().position(|&tile| tile == query.from) else {
@@ -192,19 +164,22 @@ impl ServiceContext<'_, '_, '_> {
         }
         let mut new = ActivePath::new(path.clone(), index);
         let (entity, priority) = (unit.entity, unit.priority);
-        let old = self.units.units.get_mut(entity).ok()?.active;
+        let UnitDataItem {
+            active: old,
+            journey,
+            ..
+        } = self.units.units.get_mut(entity).ok()?;
         if old.as_ref().is_some_and(|old| has_ended(old)) {
             return Some(());
         }
         let kept = old.filter(|old| {
-            let is_as_good = match kind {
-                SearchKind::Cheapest => {
-                    old.remaining_cost() <= new.remaining_cost()
-                        && (old.path.end(), old.path.guarantee()) == (path.end(), path.guarantee())
-                }
-                SearchKind::Detour => old.remaining() == new.remaining(),
-            };
-            is_as_good && is_intact(grid, query, &old.path, old.index)
+            // A way round other units is kept, unless the edit has saved more than it cost.
+            let excess = old.cursor().excess();
+            let is_as_good = old.remaining_cost() <= new.remaining_cost() + excess
+                && old.path.end() == path.end()
+                && (old.path.guarantee() == path.guarantee() || excess > Cost::ZERO);
+            (is_as_good || is_gathered(grid, query, journey, path))
+                && is_intact(grid, query, &old.path, old.index)
         });
         unit.has_missed = false;
         unit.validated = if validity == Validity::Valid {
@@ -282,6 +257,21 @@ impl ServiceContext<'_, '_, '_> {
     }
 }
 
+/// Whether a unit has stopped among others near a tile that none can reach, and `path` leads no
+/// nearer to it than the spot that they gathered round.
+fn is_gathered(grid: &Grid, query: &PathQuery, journey: &Journey, path: &Path) -> bool {
+    let (&Goal::Near(goal), Some(aim)) = (&query.goal, journey.aim()) else {
+        return false;
+    };
+    let lattice = &grid.costmap.lattice;
+    let distance = |pos| nearness(QueryView::plain(&grid.costmap), goal)(lattice.coords_of(pos));
+    journey.has_stopped_short()
+        && aim != query.from
+        && grid.is_open(query.from)
+        && grid.is_open(aim)
+        && distance(path.end()) >= distance(aim)
+}
+
 /// Whether the unit has nowhere left to go, whatever the grid does.
 pub(crate) fn has_ended(active: &ActivePath) -> bool {
     active.is_finished() && !active.path.is_partial() && !active.is_outdated
@@ -289,7 +279,7 @@ pub(crate) fn has_ended(active: &ActivePath) -> bool {
 
 /// The tiles that a cheaper path could pass, were they all to cost 1. If it takes links, they
 /// hold an end of one.
-fn watched(grid: &Grid, goal: &Goal, active: &ActivePath) -> URect {
+pub(crate) fn watched(grid: &Grid, goal: &Goal, active: &ActivePath) -> URect {
     let Cost(cost) = active.remaining_cost();
     let steps = u32::try_from(cost / STEP + 1).unwrap_or(u32::MAX);
     let reach = steps.saturating_mul(grid.step_reach());
@@ -333,13 +323,14 @@ fn deliver(world: &mut World, entity: Entity, answer: Result<ActivePath, PathErr
         Ok(active) => !active.is_finished(),
         Err(error) => *error != PathError::NoGrid,
     };
-    if has_more_to_do && unit.contains::<Pursue>() {
-        unit.get_mut::<Journey>()?.go_on();
+    let pursues = unit.contains::<Pursue>();
+    let mut journey = unit.get_mut::<Journey>()?;
+    if has_more_to_do && (pursues || (answer.is_ok() && journey.has_stopped_short())) {
+        journey.go_on();
     }
     match answer {
         Ok(active) => {
-            let mut journey = unit.get_mut::<Journey>()?;
-            journey.begin();
+            journey.begin(active.path.end());
             let (status, path) = (active.status(&journey, false), active.path.clone());
             unit.get_mut::<PathStatus>()?.set_if_neq(status);
             unit.insert(active);

@@ -24,7 +24,7 @@ pub(crate) struct Requester {
 }
 
 pub(crate) fn take_requests(
-    mut units: Query<Requester>,
+    mut units: Query<Requester, Or<(Changed<Agent>, With<Pursue>, Without<ActivePath>)>>,
     mut grids: Query<(&GridState, &mut RequestTable)>,
     mut rejections: ResMut<Rejections>,
     mut commands: Commands,
@@ -42,7 +42,11 @@ pub(crate) fn take_requests(
             _ => None,
         };
         let is_misplaced = |it: &mut Registration| refusal.is_some() || Some(it.table) != table;
-        if let Some(old) = unit.agent.registration.take_if(is_misplaced)
+        if let Some(old) = unit
+            .agent
+            .bypass_change_detection()
+            .registration
+            .take_if(is_misplaced)
             && let Ok((_, mut table)) = grids.get_mut(old.grid)
         {
             table.dismiss(old);
@@ -69,7 +73,8 @@ pub(crate) fn take_requests(
 
 impl RequesterItem<'_, '_> {
     fn has_new_request(&self) -> bool {
-        let was_told_of_a_path = matches!(*self.status, PathStatus::Walking | PathStatus::Arrived);
+        let was_told_of_a_path =
+            !matches!(*self.status, PathStatus::Waiting | PathStatus::Failed(_));
         !matches!(self.agent.order, Order::Path(_))
             || (self.request.is_changed() && !self.agent.is_carrying_out(&self.request))
             || (was_told_of_a_path && self.active.is_none())
@@ -77,7 +82,7 @@ impl RequesterItem<'_, '_> {
 
     fn start_again(&mut self, commands: &mut Commands) {
         self.agent.order = Order::Path(Box::new(self.request.clone()));
-        self.agent.wanted_search = None;
+        self.agent.wants_search = false;
         self.status.set_if_neq(PathStatus::Waiting);
         if self.active.take().is_some() {
             commands.entity(self.entity).try_remove::<ActivePath>();
@@ -105,21 +110,23 @@ impl RequesterItem<'_, '_> {
     /// Queues a search that cancels nothing: for the `goal` of a pursuit, or one that is wanted. It
     /// waits for any under way, so that a goal which moves on every tick cannot starve the unit.
     fn revise(&mut self, table: &mut RequestTable, slot: Slot, goal: Option<&Goal>) {
-        let goal = goal.filter(|&goal| *goal != self.request.goal);
-        if goal.is_none() && self.agent.wanted_search.is_none() {
+        let is_going_round =
+            || (self.active.as_ref()).is_some_and(|it| it.cursor().is_on_long_detour());
+        let goal = goal.filter(|&goal| *goal != self.request.goal && !is_going_round());
+        if goal.is_none() && !self.agent.wants_search {
             return;
         }
-        let Some(unit) = table.get_mut(slot) else {
+        let Some(unit) = table.get(slot) else {
             return;
         };
         if matches!(unit.wait, Some((Wait::Searching, _))) {
             return;
         }
-        unit.search = self.agent.wanted_search.take().unwrap_or(unit.search);
+        self.agent.wants_search = false;
         if let Some(goal) = goal {
             table.change_goal(slot, goal);
             self.request.goal.clone_from(goal);
-            self.journey.aim(goal);
+            self.journey.follow_goal(goal);
             self.agent.order = Order::Path(Box::new(self.request.clone()));
             if let Some(active) = &mut self.active {
                 active.bypass_change_detection().is_outdated = true;

@@ -10,9 +10,7 @@ use slab::Slab;
 
 use crate::{
     grid::{Grid, GridVersion, Identity},
-    plugin::{
-        EVERYWHERE, Lane, Listing, PathRequest, Priority, Queue, SearchKind, Turn, Zones, around,
-    },
+    plugin::{EVERYWHERE, Lane, Listing, PathRequest, Priority, Queue, Turn, Zones, around},
     route::{Goal, PathQuery},
 };
 
@@ -54,8 +52,6 @@ pub(crate) struct RequestEntry {
     pub entity: Entity,
     pub priority: Priority,
     goal: GoalKey,
-    /// What its next search is for.
-    pub search: SearchKind,
     /// The last version on which its answer is known to have been sound.
     pub validated: GridVersion,
     /// Whether an answer has come too late to be of use since it last had a path.
@@ -98,7 +94,7 @@ impl RequestTable {
             entity,
             priority,
             goal: key(&request.goal),
-            search: SearchKind::Cheapest,
+
             validated: GridVersion::default(),
             has_missed: false,
             wait: None,
@@ -117,7 +113,7 @@ impl RequestTable {
         let Some(unit) = self.get_mut(slot) else {
             return;
         };
-        unit.search = SearchKind::Cheapest;
+
         let old_goal = core::mem::replace(&mut unit.goal, goal);
         (unit.priority, unit.has_missed) = (priority, false);
         let keeps_place = matches!(unit.wait, Some((Wait::Queued(queued), _)) if queued == lane);
@@ -321,6 +317,7 @@ impl RequestTable {
         self.list(slot, &[query.from], EVERYWHERE);
         let steps = match query.goal {
             Goal::Within { max, .. } => max,
+            Goal::Around { size, max, .. } => max.saturating_add(2 * u32::from(size.get())),
             _ => 0,
         };
         let radius = steps.saturating_mul(grid.step_reach());

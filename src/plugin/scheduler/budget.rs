@@ -41,9 +41,27 @@ pub(crate) struct TickBudget {
     pub budget: Budget,
     /// Counts the ticks.
     pub number: u64,
+    /// What moving the occupants has borrowed from the ticks to come, and the most that it may.
+    debt: u64,
+    credit: u64,
+}
+
+impl TickBudget {
+    /// Lets `work` spend what is left, and up to half of the next tick's budget. It returns any
+    /// more that it spent. Searches would otherwise leave nothing for making way.
+    pub fn with_credit(&mut self, work: impl FnOnce(&mut Budget) -> u64) {
+        let available = (self.budget.left() + self.credit).saturating_sub(self.debt);
+        let mut budget = Budget::new(available);
+        let spent = work(&mut budget) + available - budget.left();
+        let owed = self.debt + spent;
+        self.debt = owed - self.budget.spend(owed);
+    }
 }
 
 pub(crate) fn open_budget(whole: Res<PathBudget>, mut tick: ResMut<TickBudget>) {
     tick.number += 1;
     tick.budget = Budget::new(whole.nodes_per_tick.into());
+    tick.credit = tick.budget.half(tick.number);
+    let repaid = tick.debt.min(tick.credit);
+    tick.debt -= tick.budget.spend(repaid);
 }

@@ -7,10 +7,10 @@ use crate::{
     grid::GridVersion,
     plugin::{
         Attempt, Finished, Lane, SearchGroup, Searchers, ServiceContext, SingleSearch,
-        SlicedSearch, SlicedSearches, Slot, Ticket, Turn, WorkEstimate, handling, revalidate,
-        review_work, span,
+        SlicedSearch, SlicedSearches, Slot, Ticket, Turn, WorkEstimate, handling, is_shared_with,
+        revalidate, review_work, span,
     },
-    route::{PathQuery, SharedGoalSearch},
+    route::PathQuery,
     search::Budget,
 };
 
@@ -137,7 +137,7 @@ impl Dispatch<'_, '_, '_, '_> {
         if lane != Lane::Review && context.put_off_if_paused(slot) {
             return None;
         }
-        let query = context.search_query(slot).filter(|_| lane != Lane::Review);
+        let query = context.query(slot).filter(|_| lane != Lane::Review);
         let (unit, grid) = (context.table.get(slot)?, context.state.grid.as_ref()?);
         let Some(query) = query else {
             let work = review_work(grid, unit.validated);
@@ -236,11 +236,11 @@ impl Dispatch<'_, '_, '_, '_> {
         let Some((others, grid)) = others.zip(context.state.grid()) else {
             return false;
         };
-        let (mut members, mut trips) = (Vec::new(), Vec::new());
+        let (mut members, mut trips, mut shared) = (Vec::new(), Vec::new(), None);
         for other in others {
-            if let Some(asked) = context.search_query(other)
+            if let Some(asked) = context.query(other)
                 && asked.goal == query.goal
-                && SharedGoalSearch::suits(grid, &asked)
+                && is_shared_with(&mut shared, grid, &asked)
             {
                 members.push(other);
                 trips.push((span(grid, &asked), asked.from));

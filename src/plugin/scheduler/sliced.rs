@@ -8,7 +8,7 @@ use crate::{
         Attempt, Dispatch, Parked, SearchGroup, Searchers, ServiceContext, Ticket, advance,
         handling,
     },
-    route::{PathQuery, SharedGoalSearch},
+    route::{PathQuery, SharedGoal, SharedGoalSearch},
     search::Budget,
 };
 
@@ -70,13 +70,13 @@ impl SlicedSearch {
     ) -> Option<Self> {
         // While the group was parked, its units may have walked on and the grid may have changed.
         let (mut tickets, mut queries) = (Vec::new(), Vec::new());
+        let mut shared = None;
         for ticket in group.tickets {
             let fits = |query: &PathQuery| match context.state.grid() {
-                Some(grid) if group.is_shared => SharedGoalSearch::suits(grid, query),
+                Some(grid) if group.is_shared => is_shared_with(&mut shared, grid, query),
                 _ => queries.first().is_none_or(|first| first == query),
             };
-            let query =
-                (context.table.holder(ticket)).and_then(|_| context.search_query(ticket.slot));
+            let query = (context.table.holder(ticket)).and_then(|_| context.query(ticket.slot));
             if let Some(query) = query.filter(fits) {
                 tickets.push(ticket);
                 queries.push(query);
@@ -85,8 +85,8 @@ impl SlicedSearch {
             }
         }
         let (query, grid) = (queries.first()?, context.state.grid.as_ref()?);
-        if group.is_shared {
-            let search = SharedGoalSearch::new(grid, &query.goal, queries.iter().map(|it| it.from));
+        if let Some(goal) = shared {
+            let search = SharedGoalSearch::new(grid, goal, queries.iter().map(|it| it.from));
             return Some(Self::new(
                 grid,
                 tickets,
@@ -185,4 +185,20 @@ fn serve_shared(
     }
     context.state.stats.searches += u64::from(tickets.is_empty());
     context.state.stats.crowd_searches += u64::from(tickets.is_empty());
+}
+
+/// Whether `query` can share a search for `goal`. The first that can share one sets it.
+pub(crate) fn is_shared_with(
+    goal: &mut Option<SharedGoal>,
+    grid: &Grid,
+    query: &PathQuery,
+) -> bool {
+    match (SharedGoal::of(grid, query), &*goal) {
+        (None, _) => false,
+        (Some(own), Some(goal)) => own == *goal,
+        (own, None) => {
+            *goal = own;
+            true
+        }
+    }
 }

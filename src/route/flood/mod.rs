@@ -2,8 +2,9 @@
 //! shared by many units, and flow fields.
 
 mod field;
+mod local;
 mod range;
 mod shared_goal;
 
-pub(crate) use self::shared_goal::*;
 pub use self::{field::*, range::*};
+pub(crate) use self::{local::*, shared_goal::*};

@@ -8,7 +8,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 use crate::{
     grid::{Cell, Costmap, Dir, Grid, GridVersion},
     route::{
-        Backward, CellSet, Endpoints, Goal, NodePool, Parent, Path, PathBuilder, PathInfo,
+        Backward, CellSet, Cells, Endpoints, Goal, NodePool, Parent, Path, PathBuilder, PathInfo,
         PathQuery, QueryView, Reached, SearchSettings, canonical_parent, goal_cells,
     },
     search::{Budget, Flood, Guarantee, NodeState, Objective, Store},
@@ -45,21 +45,41 @@ impl Objective<Cell> for Starts {
     }
 }
 
-impl SharedGoalSearch {
-    /// Whether a shared search would give `query` an answer as good as its own search would.
-    pub fn suits(grid: &Grid, query: &PathQuery) -> bool {
+/// What queries must have in common to share a search.
+#[derive(PartialEq)]
+pub(crate) struct SharedGoal {
+    goal: Goal,
+    /// For a [`Goal::Near`], the nearest cells that can be reached from the query's start.
+    nearest: Option<Cells>,
+}
+
+impl SharedGoal {
+    /// There is none unless a shared search would answer `query` as well as its own search would.
+    pub fn of(grid: &Grid, query: &PathQuery) -> Option<Self> {
         let is_exact =
             |settings: &SearchSettings| settings.guarantee(grid.topology()) == Guarantee::Cheapest;
-        query.settings.as_ref().is_none_or(is_exact)
+        let is_plain = query.settings.as_ref().is_none_or(is_exact)
             && query.rules.is_empty()
             && (query.max_cost, query.max_nodes) == (None, None)
-            && !matches!(query.goal, Goal::Near(_))
-            && grid.is_open(query.from)
-            && Endpoints::new(grid, QueryView::plain(&grid.costmap), query).is_ok()
+            && grid.is_open(query.from);
+        let ends = is_plain
+            .then(|| Endpoints::new(grid, QueryView::plain(&grid.costmap), query))?
+            .ok()?;
+        let nearest = matches!(query.goal, Goal::Near(_)).then_some(ends.targets);
+        Some(Self {
+            goal: query.goal.clone(),
+            nearest,
+        })
     }
+}
 
-    /// `starts` are those of queries that [suit](Self::suits), and must not be empty.
-    pub fn new(grid: &Grid, goal: &Goal, starts: impl Iterator<Item = TilePos>) -> Self {
+impl SharedGoalSearch {
+    /// `starts` are those of queries with this goal, and must not be empty.
+    pub fn new(
+        grid: &Grid,
+        SharedGoal { goal, nearest }: SharedGoal,
+        starts: impl Iterator<Item = TilePos>,
+    ) -> Self {
         let costmap = &*grid.costmap;
         let mut starts: Vec<_> = starts.filter_map(|pos| costmap.lattice.cell(pos)).collect();
         starts.sort_unstable();
@@ -82,7 +102,7 @@ impl SharedGoalSearch {
         search.pool.reset(costmap.lattice.len());
         let view = QueryView::plain(costmap);
         search.flood.reset(view.cheapest_step(), 0..=u64::MAX);
-        for node in goal_cells(view, goal).unwrap_or_default() {
+        for node in nearest.unwrap_or_else(|| goal_cells(view, &goal).unwrap_or_default()) {
             search.flood.seed(Reached::start(node, 0), &mut search.pool);
         }
         search

@@ -188,11 +188,7 @@ impl PathBuilder {
             end = tiles[tiles.len() - 1];
             bounds = bounds.union_point(UVec2::from(end));
         }
-        let ending = match info.goal {
-            Goal::Near(goal) if *goal != end => Ending::Short,
-            Goal::AnyOf(goals) => Ending::AtGoal(goals.iter().position(|&g| g == end).unwrap_or(0)),
-            _ => Ending::AtGoal(0),
-        };
+        let ending = Ending::of(info.goal, end);
         let data = PathData {
             tiles,
             running,

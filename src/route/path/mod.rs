@@ -4,6 +4,8 @@ mod builder;
 mod canonical;
 mod legs;
 mod line_of_sight;
+mod segment;
+mod splice;
 mod straighten;
 mod string_pulling;
 
@@ -13,7 +15,8 @@ use bevy::math::URect;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 pub(crate) use self::{
-    builder::*, canonical::*, legs::*, line_of_sight::*, straighten::*, string_pulling::*,
+    builder::*, canonical::*, legs::*, line_of_sight::*, segment::*, splice::*, straighten::*,
+    string_pulling::*,
 };
 use crate::{
     grid::{Cost, Grid, GridVersion},
@@ -46,6 +49,18 @@ pub(crate) struct PathData {
 }
 
 impl PathData {
+    pub fn at(tile: TilePos) -> Self {
+        Self {
+            tiles: vec![tile],
+            running: vec![Cost::ZERO],
+            links: Vec::new(),
+            waypoints: Vec::new(),
+            bounds: Self::bounds_of([tile].into_iter()),
+            guarantee: Guarantee::Cheapest,
+            ending: Ending::AtGoal(0),
+        }
+    }
+
     /// `tiles` must not be empty.
     pub fn bounds_of(tiles: impl Iterator<Item = TilePos>) -> URect {
         tiles.fold(URect::EMPTY, |bounds, pos| bounds.union_point(pos.into()))
@@ -70,6 +85,16 @@ pub(crate) enum Ending {
     /// At the goal with this index.
     AtGoal(usize),
     Short,
+}
+
+impl Ending {
+    pub fn of(goal: &Goal, end: TilePos) -> Self {
+        match goal {
+            Goal::Near(goal) if *goal != end => Self::Short,
+            Goal::AnyOf(goals) => Self::AtGoal(goals.iter().position(|&g| g == end).unwrap_or(0)),
+            _ => Self::AtGoal(0),
+        }
+    }
 }
 
 impl Path {
@@ -164,23 +189,20 @@ impl Path {
         }
     }
 
+    /// The path of no steps on `tile`.
+    pub(crate) fn at(tile: TilePos) -> Self {
+        Self {
+            data: Arc::new(PathData::at(tile)),
+            version: GridVersion::default(),
+        }
+    }
+
     /// The path of a unit that stays where it has arrived.
-    pub(crate) fn standing(grid: &Grid, query: &PathQuery) -> Self {
-        let named = query
-            .goal
-            .tiles()
-            .iter()
-            .position(|&tile| tile == query.from);
-        let index = named.filter(|_| matches!(query.goal, Goal::AnyOf(_)));
-        let data = PathData {
-            tiles: vec![query.from],
-            running: vec![Cost::ZERO],
-            links: Vec::new(),
-            waypoints: Vec::new(),
-            bounds: PathData::bounds_of([query.from].into_iter()),
-            guarantee: Guarantee::Cheapest,
-            ending: Ending::AtGoal(index.unwrap_or(0)),
-        };
+    pub(crate) fn standing(grid: &Grid, query: &PathQuery, is_partial: bool) -> Self {
+        let mut data = PathData::at(query.from);
+        if is_partial || matches!(query.goal, Goal::AnyOf(_)) {
+            data.ending = Ending::of(&query.goal, query.from);
+        }
         Self {
             data: Arc::new(data),
             version: grid.version(),
@@ -193,6 +215,11 @@ impl Path {
         links
             .get(links.partition_point(|&link| link < from))
             .copied()
+    }
+
+    /// Whether the two share their tiles.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.data, &other.data)
     }
 
     pub(crate) fn restamp(&mut self, version: GridVersion) {

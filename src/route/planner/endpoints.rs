@@ -79,10 +79,8 @@ pub(crate) fn start_cell(
 
 /// Enough of [`goal_cells`] that the cheapest path from `start` ends on one.
 fn targets_from(view: QueryView, goal: &Goal, start: Cell) -> Result<Cells, PathError> {
-    if let Goal::Within { target, min, max } = *goal
-        && let Some(centre) = view.costmap.lattice.cell(target)
-    {
-        let mut cells = Ring::new(view, centre, min, max).entrances(start);
+    if let Some(ring) = Ring::of(view, goal) {
+        let mut cells = ring.entrances(start);
         cells.retain(|&mut cell| view.is_open(cell));
         if !cells.is_empty() {
             return Ok(cells);
@@ -105,10 +103,12 @@ pub(crate) fn goal_cells(view: QueryView, goal: &Goal) -> Result<Cells, PathErro
             let covering = target.iter().flat_map(|&pos| view.costmap.standing_on(pos));
             beside(view, covering.filter_map(|pos| lattice.cell(pos)).collect())
         }
-        Goal::Within { min, max, .. } => match Ring::new(view, named[0], min, max).cells() {
-            cells if cells.is_empty() => return Err(PathError::NoGoal),
-            cells => cells,
-        },
+        Goal::Within { .. } | Goal::Around { .. } => {
+            let cells = Ring::of(view, goal).map(|ring| ring.cells());
+            cells
+                .filter(|cells| !cells.is_empty())
+                .ok_or(PathError::NoGoal)?
+        }
     };
     cells.retain(|&mut cell| view.is_open(cell));
     if cells.is_empty() {

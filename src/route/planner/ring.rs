@@ -5,30 +5,51 @@ use core::ops::RangeInclusive;
 use bevy::math::IVec2;
 
 use crate::{
-    grid::{Cell, Costmap, SearchDirection},
-    route::{Bounds, Cells, QueryView},
+    grid::{Cell, Costmap, SearchDirection, UnitSize},
+    route::{Bounds, Cells, Goal, QueryView},
 };
 
 /// Where a unit is `min` to `max` steps from a tile, across open ground.
 pub(crate) struct Ring<'a> {
     view: QueryView<'a>,
-    /// Where the unit would cover the tile: distances are from the nearest tile under it.
+    /// Where the unit would cover the target: distances are from the nearest tile under it.
     covering: Bounds,
     min: u32,
     max: u32,
 }
 
 impl<'a> Ring<'a> {
-    pub fn new(view: QueryView<'a>, centre: Cell, min: u32, max: u32) -> Self {
-        let costmap = view.costmap;
-        let origin = costmap.lattice.coords(centre);
-        let offsets = costmap.unit_size.offsets(costmap.steps);
-        Self {
-            covering: Bounds::around(offsets.map(|offset| origin - offset)),
+    /// The ring of `goal`, if it is a range of steps from a tile of the map.
+    pub fn of(view: QueryView<'a>, goal: &Goal) -> Option<Self> {
+        let (target, size, min, max) = match *goal {
+            Goal::Within { target, min, max } => (target, UnitSize::ONE, min, max),
+            Goal::Around {
+                target,
+                size,
+                min,
+                max,
+            } => (target, size, min, max),
+            _ => return None,
+        };
+        let Costmap {
+            lattice,
+            steps,
+            unit_size,
+            ..
+        } = view.costmap;
+        let origin = lattice.coords(lattice.cell(target)?);
+        let theirs = Bounds::around(size.offsets(*steps).map(|offset| origin + offset));
+        let own = Bounds::around(unit_size.offsets(*steps));
+        let covering = Bounds {
+            min: theirs.min - own.max,
+            max: theirs.max - own.min,
+        };
+        Some(Self {
             view,
+            covering,
             min,
             max,
-        }
+        })
     }
 
     pub fn cells(&self) -> Cells {

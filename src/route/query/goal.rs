@@ -5,9 +5,11 @@ use core::ops::RangeInclusive;
 use bevy::reflect::Reflect;
 use bevy_ecs_tilemap::tiles::TilePos;
 
+use crate::grid::UnitSize;
+
 /// Where a path may end. A `TilePos` converts to the goal of standing on it.
 ///
-/// For a large unit, `NextTo` and `Within` measure from the nearest tile under it. The others name
+/// For a large unit, `NextTo`, `Within` and `Around` measure from the nearest tile under it. The others name
 /// its position.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_tilepath"]
@@ -34,6 +36,17 @@ pub enum Goal {
     /// On this tile or, if it is a wall or out of reach, as near to it as possible. The path is
     /// then [partial](crate::route::Path::is_partial).
     Near(TilePos),
+    /// As `Within`, with the steps counted from the nearest tile under a large unit.
+    Around {
+        /// That unit's position.
+        target: TilePos,
+        /// Its size.
+        size: UnitSize,
+        /// The fewest steps.
+        min: u32,
+        /// The most steps.
+        max: u32,
+    },
 }
 
 impl Goal {
@@ -56,9 +69,10 @@ impl Goal {
     /// The tiles that the goal names.
     pub fn tiles(&self) -> &[TilePos] {
         match self {
-            Self::Tile(tile) | Self::Near(tile) | Self::Within { target: tile, .. } => {
-                core::slice::from_ref(tile)
-            }
+            Self::Tile(tile)
+            | Self::Near(tile)
+            | Self::Within { target: tile, .. }
+            | Self::Around { target: tile, .. } => core::slice::from_ref(tile),
             Self::NextTo(tiles) | Self::AnyOf(tiles) => tiles,
         }
     }

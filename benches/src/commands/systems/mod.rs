@@ -1,16 +1,17 @@
 //! Each of the plugin's systems on its own, in games of two sizes, to show what grows how fast.
 
 mod scenes;
-mod stopwatch;
 
 use std::time::Duration;
 
-use bevy::prelude::*;
 use fastrand::Rng;
 
-use crate::{options::Options, report::table};
+use crate::{
+    options::Options,
+    report::table,
+    stopwatch::{Lap, Stopwatch},
+};
 use scenes::{SCENES, Scale, Scene};
-use stopwatch::{Lap, Stopwatch};
 
 const WARM_UP: u32 = 120;
 const TICKS: u32 = 240;
@@ -37,10 +38,8 @@ pub fn run(options: &Options) {
 
 /// Each system's mean time a tick.
 fn time(scene: Scene, scale: Scale, rng: Rng) -> Vec<Lap> {
-    let (mut game, stopwatch) = (scene(scale, rng), Stopwatch::default());
-    game.stage.app.edit_schedule(PostUpdate, |schedule| {
-        schedule.set_executor(stopwatch.clone());
-    });
+    let mut game = scene(scale, rng);
+    let stopwatch = Stopwatch::attach(&mut game.stage.app);
     let [_, mut laps] = [WARM_UP, TICKS].map(|ticks| {
         (0..ticks).for_each(|_| game.tick());
         stopwatch.take()

@@ -1,30 +1,42 @@
 //! Who holds which tiles.
 
-use std::sync::Arc;
-
-use bevy::{ecs::entity::EntityHashMap, platform::collections::HashMap, prelude::*};
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
-use smallvec::SmallVec;
 
 use crate::{
-    grid::{Footprint, Grid, TileCost},
-    plugin::Avoid,
-    route::Rules,
+    grid::{Cell, Grid, TileCost},
+    plugin::Occupant,
+    route::{Hop, Rules},
+    traffic::{Avoid, Body, BodyId, Control, GridKey, Traffic, crossing},
 };
 
 /// The tiles that [`Occupant`](super::Occupant)s hold. It learns of a new one on the plugin's next tick.
 #[derive(Resource, Default)]
 pub struct Occupancy {
-    /// By the entity with the `NavGrid`. A search keeps the table that it began with.
-    tables: EntityHashMap<Arc<HolderTable>>,
-    units: EntityHashMap<Claim>,
+    /// By the entity with the `NavGrid`.
+    pub(crate) maps: EntityHashMap<MapTraffic>,
+    /// Each unit's `NavGrid` and body.
+    units: EntityHashMap<(Entity, BodyId)>,
     /// The grid that each profile is derived from.
     bases: EntityHashMap<Entity>,
-    /// Counts changes.
-    pub(crate) generation: u64,
+    /// Whether the game has claimed a tile since the units were last looked at.
+    pub(crate) has_claims: bool,
 }
 
 debug_by!(Occupancy {});
+
+/// The occupants of one grid and its profiles.
+pub(crate) struct MapTraffic {
+    pub traffic: Traffic,
+    /// By the number of each body.
+    units: Vec<Entity>,
+}
+
+impl MapTraffic {
+    pub fn unit(&self, body: BodyId) -> Entity {
+        self.units[body.0 as usize]
+    }
+}
 
 /// Why a unit cannot have a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,63 +53,43 @@ pub enum ClaimError {
     NotPlaced,
 }
 
-/// A game may put several units on one tile.
-#[derive(Clone, Default)]
-struct HolderTable(HashMap<TilePos, SmallVec<[Entity; 1]>>);
-
-impl HolderTable {
-    fn holders(&self, pos: TilePos) -> &[Entity] {
-        self.0.get(&pos).map_or(&[], |holders| holders)
-    }
-
-    /// A unit that holds any of `tiles`, apart from those that `unit` already has.
-    fn rival(&self, unit: Entity, tiles: impl Iterator<Item = TilePos>) -> Option<Entity> {
-        let mut held = tiles.map(|pos| self.holders(pos));
-        held.find_map(|holders| {
-            holders
-                .first()
-                .copied()
-                .filter(|_| !holders.contains(&unit))
-        })
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Claim {
-    base: Entity,
-    footprint: Footprint,
-    avoid: Avoid,
-    tile: TilePos,
-    /// The other end of the step that it is in the middle of.
-    leaving: Option<TilePos>,
-}
-
-impl Claim {
-    fn tiles(&self) -> impl Iterator<Item = TilePos> {
-        let ends = [self.tile].into_iter().chain(self.leaving);
-        ends.flat_map(|pos| self.footprint.at(pos))
-    }
-}
-
 impl Occupancy {
-    /// The unit that holds `pos` on `grid`, or on any grid that shares its tiles.
+    /// The unit that holds `pos` on `grid`, or on any grid that shares its tiles: the one that is
+    /// on it or stepping onto it, or else one that is stepping off.
     pub fn holder(&self, grid: Entity, pos: TilePos) -> Option<Entity> {
-        self.tables
-            .get(&self.base(grid))?
-            .holders(pos)
-            .first()
-            .copied()
+        let map = self.maps.get(&self.base(grid))?;
+        let crowd = &map.traffic.crowd;
+        Some(map.unit(crowd.holders.at(crowd.lattice.cell(pos)?).next()?))
     }
 
     /// The tile that `unit` is on, or is stepping onto.
     pub fn tile(&self, unit: Entity) -> Option<TilePos> {
-        self.units.get(&unit).map(|claim| claim.tile)
+        let (map, id) = self.find(unit)?;
+        let crowd = &map.traffic.crowd;
+        Some(crowd.lattice.pos(crowd[id].cell))
     }
 
-    /// The others as `unit` [avoids](super::Occupant::avoid) them now, for an immediate query or
-    /// a range.
+    /// All the others, as `unit` [avoids](super::Occupant::avoid) them, for an immediate query or
+    /// a range. The rules keep the positions that they were made with.
     pub fn rules(&self, unit: Entity) -> Rules {
-        self.added_to(Rules::default(), unit)
+        let Some((map, id)) = self.find(unit) else {
+            return Rules::default();
+        };
+        let crowd = &map.traffic.crowd;
+        let (footprint, avoid) = (crowd[id].footprint, crowd[id].conduct.avoid);
+        if avoid == Avoid::Never {
+            return Rules::default();
+        }
+        let holders = crowd.holders.clone();
+        Rules::default().with_step_cost(move |_, to, cost| {
+            let rival =
+                (footprint.lattice.cell(to)).and_then(|to| holders.rival(id, &footprint.cells(to)));
+            match (rival, avoid, cost.get()) {
+                (None, ..) => cost,
+                (_, Avoid::Cost(extra), Some(cost)) => TileCost::new(cost.saturating_add(extra)),
+                _ => TileCost::WALL,
+            }
+        })
     }
 
     /// Moves `unit` to `tile`, unless another is in the way. It is for a game that moves its own
@@ -107,8 +99,13 @@ impl Occupancy {
     /// A [`ClaimError`], and the unit then stays where it is.
     pub fn claim(&mut self, unit: Entity, tile: TilePos) -> Result<(), ClaimError> {
         self.check(unit, tile)?;
-        self.begin_step(unit, tile);
-        self.end_step(unit);
+        self.has_claims = true;
+        let (map, id) = self.find_mut(unit).ok_or(ClaimError::NotPlaced)?;
+        let crowd = &mut map.traffic.crowd;
+        crowd.put(
+            id,
+            crowd.lattice.cell(tile).ok_or(ClaimError::OffMap(tile))?,
+        );
         Ok(())
     }
 
@@ -117,141 +114,110 @@ impl Occupancy {
     /// # Errors
     /// As [`Self::claim`].
     pub fn check(&self, unit: Entity, tile: TilePos) -> Result<(), ClaimError> {
-        let claim = self.units.get(&unit).ok_or(ClaimError::NotPlaced)?;
-        let table = self.tables.get(&claim.base).ok_or(ClaimError::NotPlaced)?;
-        let lattice = &claim.footprint.lattice;
-        lattice.cell(tile).ok_or(ClaimError::OffMap(tile))?;
-        // Two diagonal steps can cross without sharing a tile.
-        let crossing = || {
-            lattice
-                .direction(claim.tile, tile)
-                .filter(|dir| dir.is_diagonal())?;
-            let (from, to) = (lattice.coords_of(claim.tile), lattice.coords_of(tile));
-            let [a, b] = [from.with_x(to.x), from.with_y(to.y)].map(|at| lattice.pos_at(at));
-            let other = table.rival(unit, [a].into_iter())?;
-            let Claim { tile, leaving, .. } = *self.units.get(&other)?;
-            [(a, Some(b)), (b, Some(a))]
-                .contains(&(tile, leaving))
-                .then_some(other)
+        let (map, id) = self.find(unit).ok_or(ClaimError::NotPlaced)?;
+        let (crowd, lattice) = (&map.traffic.crowd, &map.traffic.crowd.lattice);
+        let (from, to) = (
+            crowd[id].cell,
+            lattice.cell(tile).ok_or(ClaimError::OffMap(tile))?,
+        );
+        let hop = Hop {
+            from,
+            to,
+            dir: lattice.direction(lattice.pos(from), tile),
+            cost: 0,
         };
-        match table
-            .rival(unit, claim.footprint.at(tile))
-            .or_else(crossing)
-        {
-            Some(other) => Err(ClaimError::Taken(other)),
+        let rival = crowd.holders.rival(id, &crowd[id].footprint.cells(to));
+        match rival.or_else(|| crossing(crowd, id, hop)) {
+            Some(other) => Err(ClaimError::Taken(map.unit(other))),
             None => Ok(()),
         }
     }
 
-    /// Takes `tile`, which has been checked, and keeps the tile being left until [`Self::end_step`].
-    pub(crate) fn begin_step(&mut self, unit: Entity, tile: TilePos) {
-        let moved = self.units.get(&unit).map(|claim| Claim {
-            tile,
-            leaving: Some(claim.tile),
-            ..claim.clone()
-        });
-        self.put(unit, moved);
+    /// The entity with a unit's `NavGrid`, and its body.
+    pub(crate) fn place_of(&self, unit: Entity) -> Option<(Entity, BodyId)> {
+        self.units.get(&unit).copied()
     }
 
-    pub(crate) fn end_step(&mut self, unit: Entity) {
-        if let Some(claim) = self
-            .units
-            .get(&unit)
-            .filter(|claim| claim.leaving.is_some())
+    /// What is left of the step of the body at a [place](Self::place_of).
+    pub(crate) fn effort_left(&self, (base, id): (Entity, BodyId)) -> Option<f32> {
+        Some(self.maps.get(&base)?.traffic.crowd.paces.effort_left(id))
+    }
+
+    pub(crate) fn find(&self, unit: Entity) -> Option<(&MapTraffic, BodyId)> {
+        let (base, id) = self.units.get(&unit)?;
+        Some((self.maps.get(base)?, *id))
+    }
+
+    pub(crate) fn find_mut(&mut self, unit: Entity) -> Option<(&mut MapTraffic, BodyId)> {
+        let (base, id) = self.units.get(&unit)?;
+        Some((self.maps.get_mut(base)?, *id))
+    }
+
+    /// The body of `other`, if it is on the same map as `unit`.
+    pub(crate) fn body_beside(&self, unit: Entity, other: Entity) -> Option<BodyId> {
+        let (ours, theirs) = (self.units.get(&unit)?, self.units.get(&other)?);
+        (ours.0 == theirs.0).then_some(theirs.1)
+    }
+
+    /// The tile that `unit` is in the middle of stepping off.
+    pub(crate) fn tile_being_left(&self, unit: Entity) -> Option<TilePos> {
+        let (map, id) = self.find(unit)?;
+        let crowd = &map.traffic.crowd;
+        let hop = crowd[id].motion.as_ref()?.hop;
+        hop.dir.map(|_| crowd.lattice.pos(hop.from))
+    }
+
+    /// Puts a unit on `cell` of `grid`, which is that of `occupant`, whoever else is there.
+    pub(crate) fn place(&mut self, unit: Entity, occupant: &Occupant, grid: &Grid, cell: Cell) {
+        let (base, key) = (self.base(occupant.grid), GridKey(occupant.grid.to_bits()));
+        if let Some(&(old_base, id)) = self.units.get(&unit)
+            && let Some(MapTraffic { traffic, .. }) = self.maps.get_mut(&old_base)
+            && (old_base, traffic.crowd[id].grid) == (base, key)
+            && grid.has_footprint(&traffic.crowd[id].footprint)
         {
-            let leaving = None;
-            self.put(
-                unit,
-                Some(Claim {
-                    leaving,
-                    ..claim.clone()
-                }),
-            );
-        }
-    }
-
-    /// `rules`, with the others as `unit` avoids them.
-    pub(crate) fn added_to(&self, rules: Rules, unit: Entity) -> Rules {
-        let claim = self
-            .units
-            .get(&unit)
-            .filter(|claim| claim.avoid != Avoid::Never);
-        let Some((claim, table)) = claim.and_then(|c| Some((c, self.tables.get(&c.base)?))) else {
-            return rules;
-        };
-        let (table, footprint, avoid) = (table.clone(), claim.footprint, claim.avoid);
-        rules.with_step_cost(move |_, to, cost| {
-            match (table.rival(unit, footprint.at(to)), avoid, cost.get()) {
-                (None, ..) => cost,
-                (_, Avoid::Cost(extra), Some(cost)) => TileCost::new(cost.saturating_add(extra)),
-                _ => TileCost::WALL,
+            if traffic.crowd[id].cell != cell {
+                traffic.crowd.put(id, cell);
             }
-        })
-    }
-
-    /// Puts a unit where its components say, whoever else is there.
-    pub(crate) fn place(&mut self, unit: Entity, occupant: &super::Occupant, grid: &Grid) {
-        let (base, footprint) = (self.base(occupant.grid), grid.footprint());
-        let (tile, avoid) = (occupant.tile, occupant.avoid);
-        let old = self
-            .units
-            .get(&unit)
-            .filter(|old| (old.base, old.footprint) == (base, footprint));
-        let leaving = match old {
-            Some(old) if (old.tile, old.avoid) == (tile, avoid) => return,
-            Some(old) if old.tile == tile => old.leaving,
-            // It has been turned back in mid-step.
-            Some(old) if old.leaving == Some(tile) => Some(old.tile),
-            _ => None,
-        };
-        self.put(
-            unit,
-            Some(Claim {
-                base,
-                footprint,
-                avoid,
-                tile,
-                leaving,
-            }),
-        );
+            return;
+        }
+        self.release(unit);
+        let footprint = grid.footprint();
+        if (self.maps.get(&base)).is_some_and(|map| map.traffic.crowd.lattice != footprint.lattice)
+        {
+            self.maps.remove(&base);
+            self.units.retain(|_, place| place.0 != base);
+        }
+        let map = self.maps.entry(base).or_insert_with(|| MapTraffic {
+            traffic: Traffic::new(footprint.lattice),
+            units: Vec::new(),
+        });
+        let id = map.traffic.crowd.add(Body::new(
+            key,
+            footprint,
+            cell,
+            occupant.conduct(Control::Manual),
+        ));
+        map.units
+            .resize(map.units.len().max(id.0 as usize + 1), unit);
+        map.units[id.0 as usize] = unit;
+        self.units.insert(unit, (base, id));
     }
 
     pub(crate) fn release(&mut self, unit: Entity) {
-        self.put(unit, None);
+        if let Some((base, id)) = self.units.remove(&unit)
+            && let Some(map) = self.maps.get_mut(&base)
+        {
+            map.traffic.crowd.remove(id);
+            if map.traffic.crowd.is_empty() {
+                self.maps.remove(&base);
+            }
+        }
     }
 
     /// Takes note of each profile, with the grid that it is derived from.
     pub(crate) fn set_bases(&mut self, bases: impl Iterator<Item = (Entity, Entity)>) {
         self.bases.clear();
         self.bases.extend(bases);
-    }
-
-    /// Replaces all that `unit` holds.
-    fn put(&mut self, unit: Entity, claim: Option<Claim>) {
-        if let Some(old) = self.units.remove(&unit)
-            && let Some(table) = self.tables.get_mut(&old.base)
-        {
-            self.generation += 1;
-            let HolderTable(table) = Arc::make_mut(table);
-            for pos in old.tiles() {
-                let holders = table.entry(pos).or_default();
-                holders.retain(|holder| *holder != unit);
-                if holders.is_empty() {
-                    table.remove(&pos);
-                }
-            }
-            if table.is_empty() && claim.as_ref().is_none_or(|new| new.base != old.base) {
-                self.tables.remove(&old.base);
-            }
-        }
-        if let Some(claim) = claim {
-            self.generation += 1;
-            let HolderTable(table) = Arc::make_mut(self.tables.entry(claim.base).or_default());
-            for pos in claim.tiles() {
-                table.entry(pos).or_default().push(unit);
-            }
-            self.units.insert(unit, claim);
-        }
     }
 
     fn base(&self, grid: Entity) -> Entity {

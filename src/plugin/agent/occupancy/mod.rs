@@ -1,7 +1,10 @@
-//! Units that keep out of one another's way.
+//! Units with bodies, which make way for one another.
 
 mod claims;
-mod upkeep;
+mod driving;
+mod field_part;
+mod member;
+mod turns;
 
 use bevy::{
     ecs::{lifecycle::HookContext, world::DeferredWorld},
@@ -9,23 +12,45 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-pub use self::claims::*;
-pub(crate) use self::upkeep::*;
-use crate::plugin::{Agent, SearchKind, tidy_up};
+pub use crate::traffic::{Avoid, Stance};
 
-/// Makes a unit hold the tiles under it in the [`Occupancy`], and mind those that others hold.
+pub use self::{claims::*, turns::*};
+pub(crate) use self::{driving::*, field_part::*, member::*};
+use crate::{
+    plugin::{ActivePath, Agent, PathStatus, tidy_up},
+    traffic::{BodyId, Conduct, Control},
+};
+
+/// Gives a unit a body: it holds the tiles under it in the [`Occupancy`], and others cannot pass
+/// through it.
+///
+/// Occupants with a [`FollowPath`](super::FollowPath) cooperate. They follow closely, step aside,
+/// back out of corridors, overtake, and spread over a goal that has room for many. One with no
+/// `FollowPath` is moved only by the game, and the others go round it.
 ///
 /// A grid and its profiles share their occupants, and a profile's size is its units' footprint.
-/// Occupants change no grid's version. A [`FollowPath`](super::FollowPath) holds both ends of its
-/// step and never enters another's tile: it waits, then looks for a way round, then is [`Stuck`].
+/// Occupants change no grid's version.
+///
+/// ```
+/// # use {bevy::prelude::*, bevy_ecs_tilemap::prelude::*, bevy_tilepath::prelude::*};
+/// fn post_guard(commands: &mut Commands, map: Entity, tile: TilePos) {
+///     let body = Occupant::new(map, tile).in_team(1).with_stance(Stance::HoldsGround);
+///     commands.spawn((body, FollowPath::default()));
+/// }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[require(Agent, upkeep::Delay)]
+#[require(Agent, Presence)]
 #[component(on_remove = leave)]
 #[must_use]
-#[doc(alias = "reservation", alias = "collision avoidance")]
+#[doc(
+    alias = "reservation",
+    alias = "collision avoidance",
+    alias = "PIBT",
+    alias = "MAPF"
+)]
 pub struct Occupant {
     /// The entity with the [`NavGrid`](crate::plugin::NavGrid) or [`NavProfile`](crate::plugin::NavProfile).
     #[entities]
@@ -33,26 +58,28 @@ pub struct Occupant {
     /// Where it stands, or is stepping to. Writing it puts the unit there, whoever else is.
     /// A unit's request or [`FollowField`](crate::plugin::FollowField) decides this and `grid` for it.
     pub tile: TilePos,
-    /// How its searches for a way round treat the others.
+    /// How its searches for a way round treat units that will not make way.
     pub avoid: Avoid,
-    /// The seconds that it waits for a tile before each search for a way round. The default is 0.5.
+    /// The seconds that it is held up before it looks for a longer way round. The default is 0.5.
     pub patience: f32,
-}
-
-/// How an [`Occupant`] that is held up treats the tiles of others, as it looks for a way round.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
-#[type_path = "bevy_tilepath"]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub enum Avoid {
-    /// As free: it queues and never goes round.
-    Never,
-    /// As costlier by this much, up to a cost of 255. The default is 8.
-    Cost(u8),
-    /// As impassable. If they cut it off, it waits.
-    Always,
+    /// It makes way only for units of the same team. The default is 0.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub team: u32,
+    /// It goes before units of a lower rank, and they do not push it. The default is 0.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub rank: i32,
+    /// Whether it makes way at all.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub stance: Stance,
 }
 
 impl Occupant {
+    /// A patience below this, or NaN, counts as this.
+    const LEAST_PATIENCE: f32 = 0.05;
+
     /// A unit on `tile` of `grid`.
     pub fn new(grid: Entity, tile: TilePos) -> Self {
         Self {
@@ -60,17 +87,60 @@ impl Occupant {
             tile,
             avoid: Avoid::Cost(8),
             patience: 0.5,
+            team: 0,
+            rank: 0,
+            stance: Stance::MakesWay,
         }
     }
 
-    /// The same unit, treating the others in another way.
+    /// The same unit, treating those that will not make way in another way.
     pub fn avoiding(self, avoid: Avoid) -> Self {
         Self { avoid, ..self }
     }
+
+    /// The same unit in another team.
+    pub fn in_team(self, team: u32) -> Self {
+        Self { team, ..self }
+    }
+
+    /// The same unit with another rank.
+    pub fn with_rank(self, rank: i32) -> Self {
+        Self { rank, ..self }
+    }
+
+    /// The same unit with another stance.
+    pub fn with_stance(self, stance: Stance) -> Self {
+        Self { stance, ..self }
+    }
+
+    pub(crate) fn conduct(&self, control: Control) -> Conduct {
+        let stance = match self.stance {
+            Stance::Squeezes { slowdown } => Stance::Squeezes {
+                slowdown: slowdown.max(1.0).min(f32::from(u8::MAX)),
+            },
+            stance => stance,
+        };
+        let Self {
+            team,
+            rank,
+            avoid,
+            patience,
+            ..
+        } = *self;
+        Conduct {
+            team,
+            rank,
+            stance,
+            avoid,
+            patience: patience.max(Self::LEAST_PATIENCE),
+            control,
+        }
+    }
 }
 
-/// An [`Occupant`] has waited twice its patience for a tile, with no way round. It keeps trying,
-/// and is not told again until it has moved.
+/// An [`Occupant`] has been [blocked](PathStatus::Blocked) or [shut in](PathStatus::ShutIn) for
+/// twice its patience, and has found no way round. It keeps trying, and is not told again until it
+/// has moved. One that is only queuing is not stuck.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Stuck {
@@ -82,13 +152,35 @@ pub struct Stuck {
     pub by: Entity,
 }
 
+/// What links an occupant's components with its body.
+#[derive(Component, Default)]
+pub(crate) struct Presence {
+    /// Whether its body has a route for its order.
+    pub has_route: bool,
+    pub field_part: Option<FieldPart>,
+    /// The entity with its `NavGrid`, and its body there.
+    pub place: Option<(Entity, BodyId)>,
+    /// Whether its body has reached its place, though it may have been moved from there since.
+    pub is_staying: bool,
+    /// Why it stands, once it has stood for a moment.
+    pub hold: Option<PathStatus>,
+    /// Where it was last told that it is stuck.
+    pub stuck_at: Option<TilePos>,
+}
+
 fn leave(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut occupancy) = world.get_resource_mut::<Occupancy>() {
         occupancy.release(context.entity);
     }
+    if let Some(mut presence) = world.get_mut::<Presence>(context.entity) {
+        *presence = Presence::default();
+    }
     // Its path may be a detour.
+    if let Some(mut active) = world.get_mut::<ActivePath>(context.entity) {
+        active.detour = None;
+    }
     if let Some(mut agent) = world.get_mut::<Agent>(context.entity) {
-        agent.wanted_search = Some(SearchKind::Cheapest);
+        agent.wants_search = true;
     }
     tidy_up(world, context);
 }

@@ -13,8 +13,8 @@ pub(crate) use self::{fleeing::*, repair::*};
 use crate::{
     grid::{Cell, Cost, Grid, GridRevision, GridVersion, Lattice},
     route::{
-        Goal, NodePool, Parent, Path, PathBuilder, PathInfo, QueryView, Reached, Smoothing,
-        canonical_parent,
+        Goal, Hop, NodePool, Parent, Path, PathBuilder, PathInfo, QueryView, Reached, Smoothing,
+        Splice, canonical_parent,
     },
     search::{Budget, Guarantee},
 };
@@ -170,7 +170,10 @@ impl FlowField {
     /// reached. It is never a step that `grid` forbids, even if the field is out of date, and it
     /// leads out of a wall.
     pub fn next(&self, grid: &Grid, pos: TilePos) -> Option<TilePos> {
-        self.step_among(grid, pos, |_| true).map(|(next, ..)| next)
+        Some(
+            self.lattice
+                .pos(self.hop_from(grid, self.lattice.cell(pos)?)?.to),
+        )
     }
 
     /// Whether the field leads to `pos` and stops there: on a source, or on a refuge.
@@ -181,45 +184,67 @@ impl FlowField {
             && (self.fleeing.is_some() || self.source_tiles.contains(&pos))
     }
 
-    /// The next tile, the step's cost and whether it is a link. If that tile is not free, it is
-    /// the best free neighbour that is nearer to a source.
-    pub(crate) fn step_among(
-        &self,
-        grid: &Grid,
-        pos: TilePos,
-        is_free: impl Fn(TilePos) -> bool,
-    ) -> Option<(TilePos, Cost, bool)> {
+    /// The tiles that it [ends at](Self::ends_at).
+    pub(crate) fn ends(&self) -> impl Iterator<Item = TilePos> {
+        (self.sources.iter().map(|source| source.pos)).filter(|&pos| self.ends_at(pos))
+    }
+
+    pub(crate) fn is_fleeing(&self) -> bool {
+        self.fleeing.is_some()
+    }
+
+    /// The step of [`Self::next`].
+    pub(crate) fn hop_from(&self, grid: &Grid, cell: Cell) -> Option<Hop> {
         let (view, lattice) = (QueryView::plain(&grid.costmap), &self.lattice);
-        let cell = lattice
-            .cell(pos)
-            .filter(|_| *lattice == grid.costmap.lattice)?;
-        let mut to_beat = Cost::MAX;
-        if view.is_open(cell) {
-            let mut visit = self.read(cell)?;
-            visit.via = canonical_parent(view, &self.pool, cell).into();
-            let (next, cost) = onward(view, visit)?;
-            if is_free(lattice.pos(next)) {
-                let is_link = matches!(visit.via.parent(), Parent::Link(_));
-                return Some((lattice.pos(next), Cost(cost), is_link));
-            }
-            // In the middle of an update, distances old and new could lead in a circle.
-            to_beat = (!self.update.is_under_way()).then_some(Cost(visit.cost))?;
+        if *lattice != grid.costmap.lattice {
+            return None;
         }
-        let through = |dir| {
-            let (near, step) = (
-                lattice.pos(lattice.step(cell, dir)),
-                Cost(view.step(cell, dir)?),
+        if !view.is_open(cell) {
+            let through = |hop: Hop| {
+                Some((
+                    self.read(hop.to)?.cost + hop.cost,
+                    grid.costmap.steps.rank(hop.dir?),
+                    hop,
+                ))
+            };
+            return Some(
+                Hop::all_from(view, cell)
+                    .filter_map(through)
+                    .min_by_key(|it| (it.0, it.1))?
+                    .2,
             );
-            let left = self
-                .distance(near)
-                .filter(|&left| left < to_beat && is_free(near))?;
-            Some(((left + step, grid.costmap.steps.rank(dir)), near, step))
-        };
-        let (_, near, step) = view
-            .moves(cell)
-            .filter_map(through)
-            .min_by_key(|parent| parent.0)?;
-        Some((near, step, false))
+        }
+        self.read(cell)?;
+        match canonical_parent(view, &self.pool, cell) {
+            Parent::Step(back) => Hop::new(
+                view,
+                cell,
+                lattice.step(cell, back.opposite()),
+                Some(back.opposite()),
+            ),
+            Parent::Link(next) => Hop::new(view, cell, next, None),
+            Parent::Start | Parent::Jump(..) => None,
+        }
+    }
+
+    /// Up to `steps` of the way from `start`, whether or not the field is current.
+    pub(crate) fn path_ahead(&self, grid: &Grid, start: Cell, steps: usize) -> Path {
+        let hops = core::iter::successors(self.hop_from(grid, start), |hop| {
+            self.hop_from(grid, hop.to)
+        });
+        let hops: Vec<_> = hops.take(steps).collect();
+        let (tile, splice) = (
+            grid.costmap.lattice.pos(start),
+            Splice {
+                start,
+                hops: &hops,
+                rejoin: None,
+                exact: steps,
+            },
+        );
+        Path::at(tile)
+            .spliced(QueryView::plain(&grid.costmap), &tile.into(), 0, splice)
+            .0
     }
 
     /// The whole path from `pos` to its source, if the field [is current](Self::is_current).

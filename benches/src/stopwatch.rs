@@ -22,6 +22,15 @@ pub type Lap = (String, Duration);
 pub struct Stopwatch(Arc<Mutex<Vec<Lap>>>);
 
 impl Stopwatch {
+    /// Times the plugin's schedule in `app` from now on.
+    pub fn attach(app: &mut App) -> Self {
+        let stopwatch = Self::default();
+        app.edit_schedule(PostUpdate, |schedule| {
+            _ = schedule.set_executor(stopwatch.clone())
+        });
+        stopwatch
+    }
+
     /// The laps since this was last called, in the schedule's order.
     pub fn take(&self) -> Vec<Lap> {
         let mut laps = std::mem::take(&mut *self.0.lock().expect("no system panicked"));

@@ -1,0 +1,128 @@
+//! Walking units out of walls that were built on them.
+
+use std::collections::VecDeque;
+
+use bevy::{ecs::entity::EntityHashMap, platform::collections::HashSet, prelude::*};
+
+use crate::{
+    grid::{Cell, Costmap, Dirs, GridVersion, STEP},
+    plugin::{FollowPath, GridState, Occupancy, Order, Stride, Whereabouts},
+    route::Hop,
+    traffic::{BodyId, is_clear, owners_at},
+};
+
+/// The most tiles searched for a way out, on each step.
+const SEARCHED: usize = 4096;
+
+/// Has a unit that finds itself in a wall walk to the nearest open tile, across any walls between,
+/// and then go on with its order. An [`Occupant`] takes a tile that is free.
+///
+/// Without it, a unit under way steps out only onto a neighbour, and an idle one stays. The unit
+/// needs a [`PathRequest`], a [`FollowField`] or an `Occupant` to say where it is. It never takes a
+/// forbidden step, and looks no further than about 45 tiles.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[require(FollowPath)]
+#[doc(alias = "unstuck", alias = "eject")]
+pub struct EscapeWalls;
+
+pub(crate) fn escape_walls(
+    mut units: Populated<(Whereabouts, &FollowPath, &mut Stride), With<EscapeWalls>>,
+    grids: Query<&GridState>,
+    mut occupancy: ResMut<Occupancy>,
+    // The version on which each unit that has no way out was found to have none.
+    mut entombed: Local<EntityHashMap<GridVersion>>,
+) {
+    entombed.retain(|&unit, _| units.contains(unit));
+    for (mut unit, follow, mut stride) in units.iter_mut() {
+        let state = unit
+            .agent
+            .grid
+            .and_then(|grid| Some((grid, grids.get(grid).ok()?)));
+        let Some(((owner, state), grid)) = state.zip(state.and_then(|it| it.1.grid())) else {
+            continue;
+        };
+        let (costmap, lattice) = (&*grid.costmap, &grid.costmap.lattice);
+        let Some(from) = lattice
+            .cell(unit.agent.tile)
+            .filter(|&cell| !costmap.is_open(cell))
+        else {
+            continue;
+        };
+        if unit.agent.is_paused || entombed.get(&unit.entity) == Some(&grid.version()) {
+            continue;
+        }
+        let Some(nearest) = way_out(costmap, from, |_| true) else {
+            entombed.insert(unit.entity, grid.version());
+            continue;
+        };
+        unit.agent.is_escaping = true;
+        if matches!(unit.agent.order, Order::Path(_)) && unit.active.is_some() {
+            unit.agent.order = Order::None;
+        }
+        if !stride.is_at_rest() || follow.speed.is_nan() || follow.speed <= 0.0 {
+            continue;
+        }
+        let to = match occupancy.find_mut(unit.entity) {
+            Some((map, id)) => {
+                let crowd = &mut map.traffic.crowd;
+                let stands = |other: BodyId| {
+                    crowd[other].motion.is_none()
+                        && (costmap.is_open(crowd[other].cell) || crowd[other].is_large())
+                };
+                let hop = way_out(costmap, from, |cell| {
+                    !owners_at(crowd, id, cell).any(stands)
+                });
+                let Some(hop) =
+                    hop.filter(|&hop| crowd[id].motion.is_none() && is_clear(crowd, id, hop))
+                else {
+                    continue;
+                };
+                crowd.force_step(id, grid, hop);
+                hop.to
+            }
+            None => {
+                stride.step(state, owner, lattice.pos(from), lattice.pos(nearest.to));
+                nearest.to
+            }
+        };
+        unit.agent.tile = lattice.pos(to);
+        unit.publish();
+        if let Some(journey) = &mut unit.journey {
+            journey.settle();
+        }
+    }
+}
+
+/// The first of the fewest steps from `start` to an open cell, through cells that `is_free`.
+fn way_out(costmap: &Costmap, start: Cell, is_free: impl Fn(Cell) -> bool) -> Option<Hop> {
+    let lattice = &costmap.lattice;
+    let dirs = if costmap.steps.is_hex() {
+        Dirs::HEX
+    } else {
+        Dirs::EDGES
+    };
+    let (mut queue, mut seen) = (VecDeque::from([(start, None)]), HashSet::from([start]));
+    while let Some((from, first)) = queue.pop_front().filter(|_| seen.len() < SEARCHED) {
+        if costmap.is_open(from) {
+            return first;
+        }
+        for dir in dirs & !costmap.passages.forbidden(from) {
+            let to = lattice.cell(lattice.pos_at(lattice.coords(from) + dir.delta()));
+            if let Some(to) = to.filter(|&to| is_free(to) && seen.insert(to)) {
+                queue.push_back((
+                    to,
+                    first.or(Some(Hop {
+                        from,
+                        to,
+                        dir: Some(dir),
+                        cost: STEP,
+                    })),
+                ));
+            }
+        }
+    }
+    None
+}
