@@ -78,7 +78,9 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
                 _ => continue,
             };
             let unit = commands.spawn((
-                Occupant::new(grid, position).avoiding(Avoid::Always),
+                Occupant::new(grid, position)
+                    .avoiding(Avoid::Always)
+                    .with_stance(Stance::HoldsGround),
                 PathRequest::new(grid, position, position),
                 FollowPath::with_speed(7.0),
                 Moves(moves),

@@ -44,6 +44,11 @@ impl Courier {
             self.route.stall
         }
     }
+
+    pub fn resume(&self, request: &mut PathRequest) {
+        request.goal = self.errand().into();
+        request.priority = Priority::Normal;
+    }
 }
 
 /// Adds so many couriers, scattered over the town.
@@ -54,15 +59,19 @@ fn hire(
     hire: On<Hire>,
     map: Single<(Entity, &Town, &GridState)>,
     art: Res<Art>,
+    others: Res<Occupancy>,
     mut round: ResMut<Round>,
     mut commands: Commands,
 ) {
     let (grid, town, state) = *map;
     let luck = &mut round.luck;
     let is_open = |pos: &&TilePos| state.grid().is_some_and(|grid| grid.is_open(**pos));
-    let sites: Vec<_> = town.sites.iter().filter(is_open).collect();
-    for &route in town.routes.iter().cycle().take(hire.0) {
-        let from = luck.choice(&sites).map_or(route.stall, |&&pos| pos);
+    let is_free = |pos: &&TilePos| others.holder(grid, **pos).is_none();
+    let mut sites: Vec<_> = town.sites.iter().filter(is_open).filter(is_free).collect();
+    luck.shuffle(&mut sites);
+    // On a small map, half of the ground is left to move in.
+    sites.truncate(hire.0.min(sites.len().div_ceil(2)));
+    for (&route, &from) in town.routes.iter().cycle().zip(sites) {
         let courier = Courier {
             route,
             is_laden: luck.bool(),
@@ -70,6 +79,8 @@ fn hire(
         let aside = IVec2::new(luck.i32(-3..=3), luck.i32(-3..=3)).as_vec2();
         commands.spawn((
             PathRequest::new(grid, from, courier.errand()),
+            Occupant::new(grid, from),
+            EscapeWalls,
             FollowPath::with_speed(SPEED * (0.9 + 0.2 * luck.f32())),
             art.figure(state.tile_to_world(from).unwrap_or_default(), aside),
             courier,
@@ -82,7 +93,7 @@ fn hire_extra(mut round: ResMut<Round>, mut commands: Commands) {
     commands.trigger(Hire(EXTRA_CREW));
 }
 
-/// Wherever a courier arrives, on an errand or on the player's orders, it then gets on with its work.
+/// A courier that arrives at a depot gets on with its work. One that was gathered waits.
 fn load_or_unload(
     arrived: On<Arrived>,
     mut couriers: Query<(&mut Courier, &mut PathRequest, &Transform)>,
@@ -94,6 +105,9 @@ fn load_or_unload(
     let Ok((mut courier, mut request, transform)) = couriers.get_mut(arrived.entity) else {
         return;
     };
+    if let Goal::Near(_) = request.goal {
+        return;
+    }
     if let Some(&route) = town.routes.iter().find(|route| route.stall == arrived.tile) {
         *courier = Courier {
             route,
@@ -107,8 +121,7 @@ fn load_or_unload(
         let roof = transform.translation.truncate() + Vec2::Y * 34.0;
         commands.spawn(art.floating(courier.route.good, roof));
     }
-    request.goal = courier.errand().into();
-    request.priority = Priority::Normal;
+    courier.resume(&mut request);
 }
 
 fn dress(couriers: Query<(Entity, &Courier), Changed<Courier>>, mut commands: Commands) {

@@ -26,7 +26,7 @@ const BUILDING: IRect = IRect {
 pub fn plugin(app: &mut App) {
     app.add_systems(
         Update,
-        (select, send, show_paths, preview_order)
+        (select, send, dismiss, show_paths, preview_order)
             .chain()
             .in_set(Stage::Play),
     );
@@ -65,28 +65,36 @@ fn select(
     }
 }
 
-/// Where a right-click would send couriers: to the depot or the open tile under the cursor.
-fn destination(cursor: &Cursor, town: &Town, state: &GridState) -> Option<TilePos> {
+/// Where a right-click would send couriers: to the depot or the tile under the cursor.
+fn destination(cursor: &Cursor, town: &Town) -> Option<Goal> {
     let pos = cursor.tile?;
-
-    let depot = town
-        .depots()
-        .find(|&door| BUILDING.contains(signed(pos) - signed(door)));
-    depot.or(state.grid()?.is_open(pos).then_some(pos))
+    let is_under = |&door: &TilePos| BUILDING.contains(signed(pos) - signed(door));
+    Some(
+        town.depots()
+            .find(is_under)
+            .map_or(Goal::Near(pos), Goal::Tile),
+    )
 }
 
 fn send(
     mouse: Res<ButtonInput<MouseButton>>,
     cursor: Res<Cursor>,
-    map: Single<(&Town, &GridState)>,
-    mut selected: Query<&mut PathRequest, With<Selected>>,
+    town: Single<&Town>,
+    selected: Query<Entity, With<Selected>>,
+    mut commands: Commands,
 ) {
     if mouse.just_pressed(MouseButton::Right)
-        && let Some(goal) = destination(&cursor, map.0, map.1)
+        && let Some(goal) = destination(&cursor, &town)
     {
-        for mut request in &mut selected {
-            request.goal = goal.into();
-            request.priority = Priority::High;
+        commands.queue(GroupOrder::new(selected, goal));
+    }
+}
+
+/// Couriers that have gathered go back to work once they are no longer selected.
+fn dismiss(mut couriers: Query<(&Courier, &mut PathRequest, &PathStatus), Without<Selected>>) {
+    for (courier, mut request, status) in &mut couriers {
+        if *status == PathStatus::Arrived && matches!(request.goal, Goal::Near(_)) {
+            courier.resume(&mut request);
         }
     }
 }
@@ -134,7 +142,7 @@ fn preview_order(
     let (grid, town, state) = *map;
     if *tool == Tool::Select
         && let Some(courier) = selected.iter().next()
-        && let Some(goal) = destination(&cursor, town, state)
+        && let Some(goal) = destination(&cursor, town)
         && let Ok(path) = finder.find(grid, courier.from, goal)
     {
         let tiles = path.tiles().iter();

@@ -6,7 +6,7 @@ use bevy::{ecs::entity::EntityHashMap, platform::collections::HashSet, prelude::
 
 use crate::{
     grid::{Cell, Costmap, Dirs, GridVersion, STEP},
-    plugin::{FollowPath, GridState, Occupancy, Order, Stride, Whereabouts},
+    plugin::{FollowPath, GridState, Journey, Occupancy, Order, Stride, Whereabouts},
     route::Hop,
     traffic::{BodyId, is_clear, owners_at},
 };
@@ -58,39 +58,42 @@ pub(crate) fn escape_walls(
             entombed.insert(unit.entity, grid.version());
             continue;
         };
-        unit.agent.is_escaping = true;
-        if matches!(unit.agent.order, Order::Path(_)) && unit.active.is_some() {
-            unit.agent.order = Order::None;
-        }
-        if !stride.is_at_rest() || follow.speed.is_nan() || follow.speed <= 0.0 {
-            continue;
-        }
-        let to = match occupancy.find_mut(unit.entity) {
+        let hop = match occupancy.find(unit.entity) {
             Some((map, id)) => {
-                let crowd = &mut map.traffic.crowd;
+                let crowd = &map.traffic.crowd;
                 let stands = |other: BodyId| {
                     crowd[other].motion.is_none()
                         && (costmap.is_open(crowd[other].cell) || crowd[other].is_large())
                 };
-                let hop = way_out(costmap, from, |cell| {
-                    !owners_at(crowd, id, cell).any(stands)
-                });
-                let Some(hop) =
-                    hop.filter(|&hop| crowd[id].motion.is_none() && is_clear(crowd, id, hop))
-                else {
-                    continue;
-                };
-                crowd.force_step(id, grid, hop);
-                hop.to
+                way_out(costmap, from, |cell| !owners_at(crowd, id, cell).any(stands))
             }
-            None => {
-                stride.step(state, owner, lattice.pos(from), lattice.pos(nearest.to));
-                nearest.to
-            }
+            None => Some(nearest),
         };
-        unit.agent.tile = lattice.pos(to);
+        // One that is hemmed in beside open ground does better to step out by its order, and push.
+        if hop.is_none() && costmap.is_open(nearest.to) {
+            continue;
+        }
+        unit.agent.is_escaping = true;
+        if matches!(unit.agent.order, Order::Path(_)) && unit.active.is_some() {
+            unit.agent.order = Order::None;
+        }
+        let Some(hop) = hop.filter(|_| stride.is_at_rest() && follow.speed > 0.0) else {
+            continue;
+        };
+        if let Some((map, id)) = occupancy.find_mut(unit.entity) {
+            let crowd = &mut map.traffic.crowd;
+            if crowd[id].motion.is_some() || !is_clear(crowd, id, hop) {
+                continue;
+            }
+            crowd.force_step(id, grid, hop);
+        } else {
+            stride.step(state, owner, lattice.pos(from), lattice.pos(hop.to));
+        }
+        unit.agent.tile = lattice.pos(hop.to);
+        // One whose own place has been built on has no place to go back to.
+        let was_aside = unit.journey.as_deref().is_some_and(Journey::is_aside);
         unit.publish();
-        if let Some(journey) = &mut unit.journey {
+        if let Some(journey) = unit.journey.as_mut().filter(|_| !was_aside) {
             journey.settle();
         }
     }

@@ -49,12 +49,14 @@ pub(crate) struct TickBudget {
 impl TickBudget {
     /// Lets `work` spend what is left, and up to half of the next tick's budget. It returns any
     /// more that it spent. Searches would otherwise leave nothing for making way.
-    pub fn with_credit(&mut self, work: impl FnOnce(&mut Budget) -> u64) {
+    /// Returns all that was spent.
+    pub fn with_credit(&mut self, work: impl FnOnce(&mut Budget) -> u64) -> u64 {
         let available = (self.budget.left() + self.credit).saturating_sub(self.debt);
         let mut budget = Budget::new(available);
         let spent = work(&mut budget) + available - budget.left();
         let owed = self.debt + spent;
         self.debt = owed - self.budget.spend(owed);
+        spent
     }
 }
 

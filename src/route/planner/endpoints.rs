@@ -117,6 +117,15 @@ pub(crate) fn goal_cells(view: QueryView, goal: &Goal) -> Result<Cells, PathErro
     Ok(cells)
 }
 
+/// Whether `cell`, which is open, satisfies `goal` in full.
+pub(crate) fn is_in_goal(view: QueryView, goal: &Goal, cell: Cell) -> bool {
+    match (Ring::of(view, goal), goal) {
+        (Some(ring), _) => ring.contains(cell),
+        (None, Goal::AnyOf(tiles)) => tiles.contains(&view.costmap.lattice.pos(cell)),
+        (None, _) => goal_cells(view, goal).is_ok_and(|cells| cells.contains(&cell)),
+    }
+}
+
 /// The cells outside `target` that could step onto it if it were open.
 fn beside(view: QueryView, mut target: Cells) -> Cells {
     target.sort_unstable();

@@ -52,6 +52,10 @@ impl<'a> Ring<'a> {
         })
     }
 
+    pub fn contains(&self, cell: Cell) -> bool {
+        (self.min..=self.max).contains(&self.distance(self.view.costmap.lattice.coords(cell)))
+    }
+
     pub fn cells(&self) -> Cells {
         self.band(self.min..=self.max).collect()
     }
@@ -70,7 +74,7 @@ impl<'a> Ring<'a> {
         let others = (lattice.block(start).into_iter())
             .filter(|&cell| self.view.is_open(cell))
             .chain(exits)
-            .filter(|&cell| (self.min..=self.max).contains(&self.distance(lattice.coords(cell))));
+            .filter(|&cell| self.contains(cell));
         let rims = [self.min, self.max]
             .into_iter()
             .filter(|_| self.min <= self.max);

@@ -20,7 +20,7 @@ pub(crate) struct Band {
     /// The cell that the body was on when it was made.
     origin: Cell,
     /// The steps that the route has after the band's end.
-    steps_after: usize,
+    pub steps_after: usize,
     /// In order of cell.
     costs: Vec<(Cell, u64)>,
 }

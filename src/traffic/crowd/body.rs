@@ -96,7 +96,7 @@ pub(crate) struct Body {
     pub offset: Vec2,
     pub motion: Option<Motion>,
     /// The tick on which it last finished a step, and the seconds of that which it did not use.
-    pub spare_time: (u64, f32),
+    pub spare_time: Option<(u64, f32)>,
     pub route: Route,
     pub seniority: Seniority,
     /// What it has borrowed so as to get out of the lender's way.
@@ -143,7 +143,7 @@ impl Body {
             cell,
             offset: Vec2::ZERO,
             motion: None,
-            spare_time: (0, 0.0),
+            spare_time: None,
             route: Route::new(
                 Cursor::new(Path::at(tile)),
                 Errand::new(Purpose::Idle, tile.into(), cell),
@@ -216,10 +216,15 @@ impl Body {
     /// Its precedence when it is in the way. One that cannot go on gives way to those that can.
     pub fn resistance(&self, clock: f64) -> Precedence {
         let mut precedence = self.precedence(clock);
-        if matches!(self.hold, Some((Hold::Blocked(_) | Hold::ShutIn(_), _))) {
+        if self.is_stalled() {
             precedence.urgency = precedence.urgency.min(Urgency::Passive);
         }
         precedence
+    }
+
+    /// Whether it stands for a reason that will not pass by itself.
+    pub fn is_stalled(&self) -> bool {
+        matches!(self.hold, Some((Hold::Blocked(_) | Hold::ShutIn(_), _)))
     }
 
     /// Turns have no pauses, which are measured in seconds.

@@ -3,9 +3,9 @@
 use crate::{
     route::{Hop, QueryView},
     traffic::{
-        BodyId, Control, Crowd, Hold, Purpose, Push, Reason, Scene, ask_to_evade, claim_place,
-        crossing, deeper_follower, delay_behind, end_holder, immovable_at, is_clear, is_narrow,
-        is_oncoming, next_hop, obstruction, owners_at, survey_traffic,
+        BodyId, CALM_SETBACKS, Control, Crowd, Hold, Purpose, Push, Reason, Scene, ask_to_evade,
+        claim_place, crossing, deeper_follower, delay_behind, end_holder, immovable_at, is_clear,
+        is_content, is_narrow, is_oncoming, next_hop, obstruction, owners_at, survey_traffic,
     },
 };
 
@@ -15,6 +15,9 @@ const LONGEST_SLEEP: f64 = 2.0;
 const MOST_DOUBLINGS: u32 = 7;
 /// A body that may squeeze does so once it has backed out this often.
 const RETREATS_BEFORE_SQUEEZING: u32 = 2;
+/// One that is set back this often without getting nearer stands for so many seconds between tries.
+const HOPELESS_SETBACKS: u32 = 256;
+const BREAK: f64 = 30.0;
 
 /// Lets each ready body choose, in order of precedence. Returns whether any began a step.
 pub(crate) fn choose_all(scene: &mut Scene) -> bool {
@@ -45,6 +48,10 @@ fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
         give_up(crowd, id);
         return None;
     };
+    if is_content(crowd, id, ground.view(), hop) {
+        crowd.stop_here(id, ground.view());
+        return None;
+    }
     claim_place(crowd, id);
     if !crowd[id].is_mobile() {
         let ahead = owners_at(crowd, id, hop.to).next();
@@ -72,12 +79,25 @@ fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
         wait_behind(crowd, id, cause, hop);
     } else if let Some(slowdown) = squeeze(crowd, id, ground.view(), hop) {
         crowd.begin_step(id, ground.grid, hop, slowdown);
+    } else if takes_a_break(crowd, id) {
+        let ahead = owners_at(crowd, id, hop.to).next();
+        wait(crowd, id, ahead.map(Hold::ShutIn), true);
     } else if scene.budget.is_spent() {
         crowd.agenda.set_alarm(id, crowd.clock);
     } else {
         make_room(scene, id, hop);
     }
     Some(())
+}
+
+/// Whether a body has tried so long to get past others that there may be no way, and stands instead.
+fn takes_a_break(crowd: &mut Crowd, id: BodyId) -> bool {
+    let (clock, body) = (crowd.clock, &mut crowd[id]);
+    let has_rested = body.hold.is_some_and(|(_, since)| clock - since >= BREAK);
+    if body.headway.setbacks >= HOPELESS_SETBACKS && has_rested {
+        body.headway.setbacks = HOPELESS_SETBACKS - CALM_SETBACKS;
+    }
+    body.headway.setbacks >= HOPELESS_SETBACKS
 }
 
 /// Pushes, or else waits for whoever may yet make room.
@@ -151,10 +171,9 @@ fn wait(crowd: &mut Crowd, id: BodyId, hold: Option<Hold>, has_way_round: bool) 
 
 /// Says why a body stands. Those behind it may then stand for the same reason.
 fn set_hold(crowd: &mut Crowd, id: BodyId, hold: Option<Hold>) {
-    let old = crowd[id].hold;
+    let (old, was_stalled) = (crowd[id].hold, crowd[id].is_stalled());
     crowd[id].hold = hold.map(|hold| (hold, old.map_or(crowd.clock, |(_, since)| since)));
-    let is_lasting = |hold: Option<Hold>| matches!(hold, Some(Hold::Blocked(_) | Hold::ShutIn(_)));
-    if is_lasting(hold) && !is_lasting(old.map(|(hold, _)| hold)) {
+    if crowd[id].is_stalled() && !was_stalled {
         crowd.wake_waiters(id);
     }
 }
@@ -199,5 +218,8 @@ fn squeeze(crowd: &Crowd, id: BodyId, view: QueryView, hop: Hop) -> Option<f32> 
         let is_opposed = crowd[other].next_cell().is_none() || is_oncoming(crowd, id, other);
         is_needed |= is_opposed && (is_narrow(view, hop.to) || is_narrow(view, hop.from));
     }
-    slowdown.filter(|_| is_needed && body.route.cursor.steps_left() > 1)
+    // Two must not come to rest on one cell.
+    let is_passing = body.route.cursor.steps_left() > 1
+        || owners_at(crowd, id, hop.to).all(|other| crowd[other].route.cursor.open_steps() > 0);
+    slowdown.filter(|_| is_needed && is_passing)
 }

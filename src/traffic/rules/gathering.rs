@@ -4,10 +4,11 @@
 //! its own place and takes the other's, so the crowd shifts and early ones wall nobody out.
 
 use crate::{
-    grid::{Cell, STEP, SearchDirection},
-    route::{Goal, Hop, PricedHops, QueryView, Splice, goal_cells},
+    grid::{Cell, Costmap, STEP, SearchDirection},
+    route::{Goal, Hop, PricedHops, QueryView, Splice, goal_cells, is_in_goal},
     traffic::{
-        APPROACH, Body, BodyId, Crowd, Purpose, Reason, Route, Scene, is_immovable, is_pushable,
+        APPROACH, Body, BodyId, Crowd, Errand, Purpose, Reason, Route, Scene, is_immovable,
+        is_pushable, owners_at,
     },
 };
 
@@ -17,6 +18,33 @@ const SEARCHED: u64 = 16_384;
 const SPREAD: u64 = 5;
 /// A settled body is not sent further than this many steps to make room.
 const LONGEST_SHIFT: usize = 32;
+/// One that has been set back or held up more often than this takes ever worse places.
+const CALM_HINDRANCES: u32 = 2;
+/// What a member that is pushed adds to a step out of its goal, or to each tile further from its spot.
+const STRAYING: u64 = 8 * STEP;
+
+/// Keeps a group together as its members are pushed about.
+pub(crate) fn straying_penalty(crowd: &Crowd, id: BodyId, view: QueryView, hop: Hop) -> u64 {
+    let errand = &crowd[id].route.errand;
+    match &errand.goal {
+        _ if errand.purpose != Purpose::Stay => 0,
+        Goal::Tile(_) => 0,
+        Goal::Near(_) => {
+            let [from, to] = [hop.from, hop.to].map(|cell| from_aim(view, errand, cell));
+            ((to - from).clamp(0.0, 1.0) * STRAYING as f32) as u64
+        }
+        goal => {
+            STRAYING
+                * u64::from(is_in_goal(view, goal, hop.from) && !is_in_goal(view, goal, hop.to))
+        }
+    }
+}
+
+/// How far `cell` is from the spot that a group gathers round, in a straight line.
+fn from_aim(view: QueryView, errand: &Errand, cell: Cell) -> f32 {
+    let Costmap { lattice, steps, .. } = view.costmap;
+    steps.length_of((lattice.coords(cell) - lattice.coords(errand.aim)).as_vec2())
+}
 
 /// Whether a body could have `cell` as its place.
 fn is_free(crowd: &Crowd, id: BodyId, cell: Cell) -> bool {
@@ -64,6 +92,37 @@ pub(crate) fn claim_place(crowd: &mut Crowd, id: BodyId) {
         crowd.set_place(id, None);
         crowd.want_reroute(id, Reason::Placing);
     }
+}
+
+/// Whether a body that meets its own group at `next` had better stay where it is. Without this,
+/// members would push one another off their places without end.
+pub(crate) fn is_content(crowd: &Crowd, id: BodyId, view: QueryView, next: Hop) -> bool {
+    let body = &crowd[id];
+    let Route { cursor, errand, .. } = &body.route;
+    let has_arrived = errand.purpose == Purpose::Stay;
+    let is_member = |other: BodyId| {
+        crowd[other].route.errand.goal == errand.goal
+            && (has_arrived || crowd[other].motion.is_none())
+    };
+    if !errand.is_flexible()
+        || errand.purpose == Purpose::Transit
+        || body.route.refuge.is_some()
+        || !view.is_open(body.cell)
+        || !(owners_at(crowd, id, next.to).any(is_member)
+            || (has_arrived && needs_place(crowd, id)))
+    {
+        return false;
+    }
+    let hindrances = (body.headway.setbacks + body.headway.tries).saturating_sub(CALM_HINDRANCES);
+    let Goal::Near(_) = errand.goal else {
+        let is_left_behind = has_arrived || hindrances > 0 || body.hold.is_some();
+        return is_left_behind && is_in_goal(view, &errand.goal, body.cell);
+    };
+    let [here, there] = [body.cell, body.end()].map(|cell| from_aim(view, errand, cell));
+    // A longer way than that across the group would lead round a wall.
+    let is_among_them = cursor.steps_left() as f32 <= 1.5 * (here + there) + 2.0;
+    let slack = f32::from(u8::from(has_arrived)) + hindrances as f32 / 2.0;
+    is_among_them && here <= there + slack
 }
 
 /// Whether a body needs another end to its route.

@@ -13,8 +13,10 @@ const LONGEST_QUEUE: usize = 256;
 /// Whether `other` stands, and will never make way for `body`.
 pub(crate) fn is_immovable(crowd: &Crowd, body: &Body, id: BodyId) -> bool {
     let other = &crowd[id];
-    let is_about_to_choose =
-        crowd.agenda.is_ready(id) && other.is_mobile() && other.route.cursor.open_steps() > 0;
+    let is_about_to_choose = crowd.agenda.is_ready(id)
+        && other.is_mobile()
+        && other.route.cursor.open_steps() > 0
+        && !other.is_stalled();
     other.motion.is_none() && !is_about_to_choose && !may_yield(crowd, body, id)
 }
 

@@ -10,7 +10,7 @@ use crate::{
     route::{Hop, QueryView},
     traffic::{
         APPROACH, Avoid, Band, BodyId, Crowd, Ground, Prospect, Scene, Scratch, owners_at, price,
-        prospect,
+        prospect, straying_penalty,
     },
 };
 
@@ -106,6 +106,7 @@ pub(crate) fn options(
                 crowd.flow.toll(hop) == 0 && owners_at(crowd, id, hop.to).next().is_none();
             cost + noise + 1 + if is_free { 0 } else { behind_slow }
         } + owner_penalty(crowd, id, hop)
+            + straying_penalty(crowd, id, view, hop)
             + pushers
                 .iter()
                 .map(|&pusher| {
@@ -123,7 +124,7 @@ pub(crate) fn options(
     }
 }
 
-fn refresh_band(scene: &mut Scene, id: BodyId, ground: &Ground) {
+pub(crate) fn refresh_band(scene: &mut Scene, id: BodyId, ground: &Ground) {
     let (body, view) = (&scene.crowd[id], ground.view());
     if !(body.route.band.as_ref()).is_some_and(|band| band.serves(body, ground.grid, view)) {
         let Scratch { flood, cells } = scene.scratch;

@@ -11,8 +11,9 @@ use crate::{
     route::{Hop, QueryView, Splice},
     traffic::{
         Body, BodyId, CALM_SETBACKS, Candidate, Crowd, Headway, Hold, Options, Precedence,
-        Prospect, Purpose, Scene, Urgency, can_exchange, corners, crossing, exchange_places,
-        has_fork_behind, is_immovable, is_oncoming, may_yield, options, owners_at, prospect,
+        Prospect, Purpose, Scene, Urgency, can_exchange, corners, crossing, end_holder,
+        exchange_places, has_fork_behind, is_immovable, is_oncoming, may_yield, options, owners_at,
+        prospect, refresh_band,
     },
 };
 
@@ -67,8 +68,7 @@ impl<'s, 'a, 'g> Push<'s, 'a, 'g> {
     pub fn run(mut self) -> Result<(), SmallVec<[BodyId; 4]>> {
         let has_plan = self.find_step(self.root, None);
         self.scene.spend(self.visited.len() as u64);
-        if has_plan {
-            self.commit();
+        if has_plan && self.commit() {
             return Ok(());
         }
         // Those shut in a dead end must come out first.
@@ -131,8 +131,8 @@ impl<'s, 'a, 'g> Push<'s, 'a, 'g> {
             if pusher.is_none() && drawn.is_none() && !is_own && score > waiting {
                 continue;
             }
-            if is_own {
-                exchange_places(self.scene.crowd, id, ground.view(), hop);
+            if is_own && exchange_places(self.scene.crowd, id, ground.view(), hop).is_some() {
+                refresh_band(self.scene, id, &ground);
             }
             if self.try_step(Move { body: id, hop }) {
                 self.swaps
@@ -225,16 +225,18 @@ impl<'s, 'a, 'g> Push<'s, 'a, 'g> {
         true
     }
 
-    fn commit(mut self) {
+    /// Returns whether the root has begun its step.
+    fn commit(&mut self) -> bool {
         let plan = core::mem::take(&mut self.plan);
         for step in plan.iter().rev() {
             if !take_step(self.scene, step.body, step.hop, step.body != self.root) {
-                return;
+                return false;
             }
         }
         for (id, drawn) in core::mem::take(&mut self.swaps) {
             self.draw(id, drawn);
         }
+        true
     }
 
     /// Has `drawn` follow `id`, which has begun to back out.
@@ -267,6 +269,10 @@ pub(crate) fn is_pushable(crowd: &Crowd, root: BodyId, precedence: Precedence, i
         && other.arrival_tick < crowd.tick
         && other.resistance(crowd.clock) < precedence
         && may_yield(crowd, &crowd[root], id)
+        // There is no use in pushing towards a tile that is taken.
+        && (other.route.errand.goal != crowd[root].route.errand.goal
+            || other.route.errand.is_flexible()
+            || end_holder(crowd, root).is_none())
 }
 
 /// A large body of greater precedence that is waiting for a cell which `id` would enter at `to`.

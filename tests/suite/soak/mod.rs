@@ -137,9 +137,10 @@ impl Colony {
                     Some(other) => game
                         .entity(unit.entity)
                         .insert(Pursue::within(other.entity, 1..=2)),
+                    // One that is sent on as it arrives makes up a tick, and must still take one step at most.
                     None => game
                         .entity(unit.entity)
-                        .insert(Occupant::new(grid, unit.tile)),
+                        .insert((Occupant::new(grid, unit.tile), FollowPath::with_speed(4.5))),
                 };
             }
             self.units.push(unit);

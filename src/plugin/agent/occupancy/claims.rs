@@ -21,6 +21,7 @@ pub struct Occupancy {
     bases: EntityHashMap<Entity>,
     /// Whether the game has claimed a tile since the units were last looked at.
     pub(crate) has_claims: bool,
+    pub(crate) work: u64,
 }
 
 debug_by!(Occupancy {});
@@ -67,6 +68,11 @@ impl Occupancy {
         let (map, id) = self.find(unit)?;
         let crowd = &map.traffic.crowd;
         Some(crowd.lattice.pos(crowd[id].cell))
+    }
+
+    /// The [budget](crate::plugin::PathBudget) that has been spent on making way and going round.
+    pub fn work(&self) -> u64 {
+        self.work
     }
 
     /// All the others, as `unit` [avoids](super::Occupant::avoid) them, for an immediate query or

@@ -94,7 +94,8 @@ pub(crate) fn move_occupants(
     mut tick: ResMut<TickBudget>,
     mut commands: Commands,
 ) {
-    let mut maps: Vec<_> = occupancy.maps.iter_mut().collect();
+    let Occupancy { maps, work, .. } = &mut *occupancy;
+    let mut maps: Vec<_> = maps.iter_mut().collect();
     maps.sort_by_key(|(base, _)| **base);
     let first = tick.number as usize % maps.len().max(1);
     maps.rotate_left(first);
@@ -103,7 +104,7 @@ pub(crate) fn move_occupants(
         .filter(|&seconds| seconds > 0.0)
     {
         let find = |key| grid_of(&grids, key);
-        tick.with_credit(|budget| {
+        *work += tick.with_credit(|budget| {
             let mut overspent = 0;
             budget.share(&mut maps, |(_, map), share| {
                 overspent += map.traffic.tick(seconds, &find, share)

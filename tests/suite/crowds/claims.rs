@@ -1,4 +1,4 @@
-//! Units that keep out of one another's way.
+//! The tiles that units hold, and units that the game moves.
 
 use bevy_tilepath::plugin::ClaimError;
 
@@ -74,8 +74,10 @@ fn others_are_free_costly_or_impassable_and_change_no_version() {
         let range = game.world_mut().run_system_cached_with(reach, input);
         assert_eq!(range.unwrap().cost(at(2, 0)), Some(Cost::from_f64(cost)));
         assert_eq!(cost_of(game.find(at(0, 0), at(2, 0))), Ok(2.0));
-        let goes_round = game.arrivals(40) == [at(2, 0)];
-        assert_eq!(goes_round, cost == 6.0, "{avoid:?}");
+        // A small extra cost grows until the way round is the cheaper.
+        let ticks = (1..=40).find(|_| game.arrivals(1) == [at(2, 0)]);
+        let is_prompt = (avoid != Avoid::Never).then_some(cost == 6.0);
+        assert_eq!(ticks.map(|ticks| ticks <= 14), is_prompt, "{avoid:?}");
         assert_eq!(game.grid().version(), version);
     }
 }
