@@ -11,6 +11,7 @@ macro_rules! pages {
 
 pages! {
     architecture: "architecture",
+    crowds: "crowds",
     // Its examples need the editors' loaders, and are tested in integrations/.
     #[cfg(not(doctest))]
     editors: "editors",

@@ -60,3 +60,58 @@ impl Traffic {
         self.crowd.end_turn(bodies)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
+
+    use super::*;
+    use crate::{
+        grid::{Grid, Topology},
+        route::Searcher,
+    };
+
+    #[test]
+    fn two_bodies_change_sides_with_no_app() {
+        let grid = Grid::new(TilemapSize::new(6, 2), Topology::FOUR_WAY).unwrap();
+        let (lattice, ends) = (
+            grid.costmap.lattice,
+            [TilePos::new(0, 0), TilePos::new(5, 0)],
+        );
+        let control = Control::Walks {
+            speed: 1.0,
+            tempo: Tempo::ByCost,
+        };
+        let (stance, avoid) = (Stance::MakesWay, Avoid::Cost(8));
+        let conduct = Conduct {
+            team: 0,
+            rank: 0,
+            stance,
+            avoid,
+            patience: 1.0,
+            control,
+        };
+        let mut traffic = Traffic::new(lattice);
+        let bodies = [ends, [ends[1], ends[0]]].map(|[from, to]| {
+            let [start, end] = [from, to].map(|pos| lattice.cell(pos).unwrap());
+            let id = traffic
+                .crowd
+                .add(Body::new(GridKey(0), grid.footprint(), start, conduct));
+            let path = Searcher::default().find(&grid, from, to).unwrap();
+            traffic.crowd.assign(
+                id,
+                Cursor::new(path),
+                Errand::new(Purpose::Travel, to.into(), end),
+            );
+            id
+        });
+        for _ in 0..8 {
+            traffic.tick(1.0, &|_| Some(&grid), &mut Budget::new(1000));
+            assert_ne!(traffic.crowd[bodies[0]].cell, traffic.crowd[bodies[1]].cell);
+        }
+        assert_eq!(
+            bodies.map(|id| lattice.pos(traffic.crowd[id].cell)),
+            [ends[1], ends[0]]
+        );
+    }
+}

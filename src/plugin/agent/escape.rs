@@ -8,7 +8,7 @@ use crate::{
     grid::{Cell, Costmap, Dirs, GridVersion, STEP},
     plugin::{FollowPath, GridState, Journey, Occupancy, Order, Stride, Whereabouts},
     route::Hop,
-    traffic::{BodyId, is_clear, owners_at},
+    traffic::{Body, BodyId, GridKey, is_clear, owners_at},
 };
 
 /// The most tiles searched for a way out, on each step.
@@ -62,10 +62,21 @@ pub(crate) fn escape_walls(
             Some((map, id)) => {
                 let crowd = &map.traffic.crowd;
                 let stands = |other: BodyId| {
-                    crowd[other].motion.is_none()
-                        && (costmap.is_open(crowd[other].cell) || crowd[other].is_large())
+                    let Body {
+                        grid: GridKey(key),
+                        cell,
+                        motion,
+                        ..
+                    } = crowd[other];
+                    let theirs = grids
+                        .get(Entity::from_bits(key))
+                        .ok()
+                        .and_then(GridState::grid);
+                    motion.is_none() && theirs.is_none_or(|grid| grid.costmap.is_open(cell))
                 };
-                way_out(costmap, from, |cell| !owners_at(crowd, id, cell).any(stands))
+                way_out(costmap, from, |cell| {
+                    !owners_at(crowd, id, cell).any(stands)
+                })
             }
             None => Some(nearest),
         };

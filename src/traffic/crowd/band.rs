@@ -4,9 +4,9 @@
 use bevy::math::IVec2;
 
 use crate::{
-    grid::{Cell, Grid, GridVersion, SearchDirection},
+    grid::{Cell, Grid, GridVersion, STEP, SearchDirection},
     route::{CellSet, Hop, LocalFlood, PricedHops, QueryView},
-    traffic::{Avoid, Body, Crowd, Cursor},
+    traffic::{Body, BodyId, Crowd, Cursor},
 };
 
 /// The steps that a band covers, and the fewest that it may have left. Tuned on the crowd maps.
@@ -14,6 +14,8 @@ const LENGTH: usize = 16;
 const LEAST_LENGTH: usize = 6;
 /// The cells on each side of the route. The lattice has this much padding.
 const HALF_WIDTH: i32 = 2;
+/// What a body that is hard to pass adds to its cells.
+const OBSTACLE: u64 = 4 * STEP;
 
 pub(crate) struct Band {
     version: GridVersion,
@@ -25,11 +27,36 @@ pub(crate) struct Band {
     costs: Vec<(Cell, u64)>,
 }
 
-/// What a hop costs a body, with the oncoming traffic. One on a cost limit needs the true cost.
+/// What a hop costs a body, with the oncoming traffic.
 #[inline]
 pub(crate) fn price(crowd: &Crowd, body: &Body, hop: Hop) -> u64 {
-    let is_plain = body.route.errand.allowance.is_some() || body.conduct.avoid == Avoid::Never;
-    hop.cost + if is_plain { 0 } else { crowd.flow.toll(hop) }
+    hop.cost
+        + if body.needs_true_costs() {
+            0
+        } else {
+            crowd.flow.toll(hop)
+        }
+}
+
+/// As [`price`], with the bodies that stand and that one step aside cannot get past. A band that
+/// left them out would lead back to them from every way round.
+#[inline]
+pub(crate) fn local_price(crowd: &Crowd, body: &Body, hop: Hop) -> u64 {
+    let is_obstacle = |id: BodyId| {
+        let other = &crowd[id];
+        crowd.paces.effort_left(id) == 0.0
+            && other.cell != body.cell
+            && other.is_settled()
+            && (body.is_large() || other.is_large() || !body.conduct.can_push(&other.conduct))
+    };
+    let owners = || {
+        body.footprint
+            .cells(hop.to)
+            .into_iter()
+            .filter_map(|cell| crowd.holders.owners.first(cell))
+    };
+    let is_obstructed = !body.needs_true_costs() && owners().any(is_obstacle);
+    price(crowd, body, hop) + if is_obstructed { OBSTACLE } else { 0 }
 }
 
 impl Band {
@@ -64,7 +91,11 @@ impl Band {
         let graph = PricedHops {
             view,
             direction: SearchDirection::Backward,
-            price: |hop: Hop, _| cells.contains(hop.from).then(|| price(crowd, body, hop)),
+            price: |hop: Hop, _| {
+                cells
+                    .contains(hop.from)
+                    .then(|| local_price(crowd, body, hop))
+            },
         };
         let work = flood.run(&graph, spine.last().unwrap_or(body.cell), u64::MAX, |_| {
             false
@@ -123,7 +154,7 @@ impl Band {
                 Some((hop, after))
             });
             let (hop, after) = rated.min_by_key(|&(hop, after)| {
-                (price(crowd, body, hop) + after, hop.dir != heading)
+                (local_price(crowd, body, hop) + after, hop.dir != heading)
             })?;
             hops.push(hop);
             (at, left) = (hop.to, after);

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::{
     grid::{Cell, Cost, Footprint, UnitSize},
     route::{Hop, Path},
-    traffic::{Conduct, Control, Cursor, Errand, Motion, Purpose, Reason, Route, Stance},
+    traffic::{Avoid, Conduct, Control, Cursor, Errand, Motion, Purpose, Reason, Route, Stance},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -225,6 +225,11 @@ impl Body {
     /// Whether it stands for a reason that will not pass by itself.
     pub fn is_stalled(&self) -> bool {
         matches!(self.hold, Some((Hold::Blocked(_) | Hold::ShutIn(_), _)))
+    }
+
+    /// Whether other bodies must not bear on its prices: it is on a cost limit, or avoids nobody.
+    pub fn needs_true_costs(&self) -> bool {
+        self.route.errand.allowance.is_some() || self.conduct.avoid == Avoid::Never
     }
 
     /// Turns have no pauses, which are measured in seconds.

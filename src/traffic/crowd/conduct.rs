@@ -111,6 +111,11 @@ impl Conduct {
         f64::from(self.speed()).recip()
     }
 
+    /// Whether it can move `other` when that stands idle.
+    pub fn can_push(&self, other: &Self) -> bool {
+        self.team == other.team && self.rank >= other.rank && other.stance != Stance::HoldsGround
+    }
+
     /// How much a step past `other` is slowed, if the two may share a tile.
     pub fn squeeze_past(&self, other: &Self) -> Option<f32> {
         match (self.stance, other.stance) {

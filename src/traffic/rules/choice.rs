@@ -37,11 +37,6 @@ fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
         claim_place(scene.crowd, id);
         return None;
     }
-    if body.is_pausing(scene.crowd.clock) {
-        scene.crowd.agenda.set_alarm(id, body.pause_until);
-        set_hold(scene.crowd, id, None);
-        return None;
-    }
     let ground = scene.ground(id)?;
     let crowd = &mut *scene.crowd;
     let Some(hop) = next_hop(&crowd[id], ground.view()) else {
@@ -50,6 +45,11 @@ fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
     };
     if is_content(crowd, id, ground.view(), hop) {
         crowd.stop_here(id, ground.view());
+        return None;
+    }
+    if crowd[id].is_pausing(crowd.clock) {
+        crowd.agenda.set_alarm(id, crowd[id].pause_until);
+        set_hold(crowd, id, None);
         return None;
     }
     claim_place(crowd, id);
@@ -79,6 +79,10 @@ fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
         wait_behind(crowd, id, cause, hop);
     } else if let Some(slowdown) = squeeze(crowd, id, ground.view(), hop) {
         crowd.begin_step(id, ground.grid, hop, slowdown);
+    } else if let Some(other) = settled_in_way(crowd, id, hop).filter(|_| crowd[id].hold.is_none())
+    {
+        crowd.want_reroute(id, Reason::HeldUp);
+        wait(crowd, id, Some(Hold::Queuing(other)), true);
     } else if takes_a_break(crowd, id) {
         let ahead = owners_at(crowd, id, hop.to).next();
         wait(crowd, id, ahead.map(Hold::ShutIn), true);
@@ -88,6 +92,13 @@ fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
         make_room(scene, id, hop);
     }
     Some(())
+}
+
+/// A settled body at `hop` that is worth going round, as it or `id` is large and slow to make way.
+fn settled_in_way(crowd: &Crowd, id: BodyId, hop: Hop) -> Option<BodyId> {
+    owners_at(crowd, id, hop.to).find(|&other| {
+        crowd[other].is_settled() && (crowd[id].is_large() || crowd[other].is_large())
+    })
 }
 
 /// Whether a body has tried so long to get past others that there may be no way, and stands instead.

@@ -40,6 +40,22 @@ pub(crate) fn straying_penalty(crowd: &Crowd, id: BodyId, view: QueryView, hop: 
     }
 }
 
+/// Whether `root` would push a member of its own group out of their goal by `hop`.
+pub(crate) fn is_ousting(
+    crowd: &Crowd,
+    view: QueryView,
+    root: BodyId,
+    id: BodyId,
+    hop: Hop,
+) -> bool {
+    let goal = &crowd[id].route.errand.goal;
+    root != id
+        && !matches!(goal, Goal::Near(_))
+        && straying_penalty(crowd, id, view, hop) > 0
+        && *goal == crowd[root].route.errand.goal
+        && crowd[root].route.place.is_some()
+}
+
 /// How far `cell` is from the spot that a group gathers round, in a straight line.
 fn from_aim(view: QueryView, errand: &Errand, cell: Cell) -> f32 {
     let Costmap { lattice, steps, .. } = view.costmap;
@@ -121,8 +137,7 @@ pub(crate) fn is_content(crowd: &Crowd, id: BodyId, view: QueryView, next: Hop) 
     let [here, there] = [body.cell, body.end()].map(|cell| from_aim(view, errand, cell));
     // A longer way than that across the group would lead round a wall.
     let is_among_them = cursor.steps_left() as f32 <= 1.5 * (here + there) + 2.0;
-    let slack = f32::from(u8::from(has_arrived)) + hindrances as f32 / 2.0;
-    is_among_them && here <= there + slack
+    is_among_them && (has_arrived || here <= there + hindrances as f32 / 2.0)
 }
 
 /// Whether a body needs another end to its route.

@@ -9,8 +9,8 @@ use crate::{
     grid::STEP,
     route::{Hop, QueryView},
     traffic::{
-        APPROACH, Avoid, Band, BodyId, Crowd, Ground, Prospect, Scene, Scratch, owners_at, price,
-        prospect, straying_penalty,
+        APPROACH, Avoid, Band, BodyId, Crowd, Ground, Prospect, Scene, Scratch, local_price,
+        owners_at, prospect, straying_penalty,
     },
 };
 
@@ -63,7 +63,7 @@ pub(crate) fn options(
     };
     let cursor = &body.route.cursor;
     let beyond = (cursor.path.cost() - cursor.path.running_costs()[band.end_index(cursor)]).0;
-    let through = |hop: Hop| Some(price(crowd, body, hop) + band.cost_from(hop.to)?);
+    let through = |hop: Hop| Some(local_price(crowd, body, hop) + band.cost_from(hop.to)?);
     let least = Hop::all_from(view, body.cell)
         .filter_map(through)
         .min()

@@ -12,8 +12,8 @@ use crate::{
     traffic::{
         Body, BodyId, CALM_SETBACKS, Candidate, Crowd, Headway, Hold, Options, Precedence,
         Prospect, Purpose, Scene, Urgency, can_exchange, corners, crossing, end_holder,
-        exchange_places, has_fork_behind, is_immovable, is_oncoming, may_yield, options, owners_at,
-        prospect, refresh_band,
+        exchange_places, has_fork_behind, is_immovable, is_oncoming, is_ousting, may_yield,
+        options, owners_at, prospect, refresh_band,
     },
 };
 
@@ -128,6 +128,9 @@ impl<'s, 'a, 'g> Push<'s, 'a, 'g> {
         }
         for Candidate { hop, score } in candidates {
             let is_own = Some(hop) == next;
+            if is_ousting(self.scene.crowd, ground.view(), self.root, id, hop) {
+                continue;
+            }
             if pusher.is_none() && drawn.is_none() && !is_own && score > waiting {
                 continue;
             }

@@ -29,7 +29,7 @@ const FIRST_NODES: u64 = 512;
 const MOST_AT_ONCE: u64 = 4096;
 /// What a standing body that would make way adds to its cell.
 const STANDING: u64 = STEP;
-/// What one adds that has settled where there is no room to pass it.
+/// What one adds that has settled, and is hard to pass.
 const PLUGGED: u64 = 8 * STEP;
 /// Of two equal ways the straighter is taken.
 const TURN: u64 = 2;
@@ -45,7 +45,7 @@ pub(crate) fn survey_traffic(crowd: &mut Crowd, view: QueryView, id: BodyId) {
     }
     let toll = |hop: Hop| {
         let owner = crowd.holders.owners.first(hop.to);
-        let is_plugged = owner.is_some_and(|other| plugs(crowd, view, other, hop.to));
+        let is_plugged = owner.is_some_and(|other| plugs(crowd, view, id, other, hop.to));
         crowd.flow.toll(hop) + if is_plugged { PLUGGED } else { 0 }
     };
     let toll: u64 = route
@@ -60,9 +60,10 @@ pub(crate) fn survey_traffic(crowd: &mut Crowd, view: QueryView, id: BodyId) {
     }
 }
 
-/// Whether the owner of `cell` has settled there, and leaves no room to pass.
-fn plugs(crowd: &Crowd, view: QueryView, owner: BodyId, cell: Cell) -> bool {
-    crowd[owner].is_settled() && is_narrow(view, cell)
+/// Whether the owner of `cell` has settled there, and cannot let `id` by with one step aside.
+fn plugs(crowd: &Crowd, view: QueryView, id: BodyId, owner: BodyId, cell: Cell) -> bool {
+    crowd[owner].is_settled()
+        && (crowd[id].is_large() || crowd[owner].is_large() || is_narrow(view, cell))
 }
 
 #[derive(Default)]
@@ -301,11 +302,13 @@ impl Reroute {
         let tries = self.tries.unwrap_or(0);
         let penalty = |other: BodyId, cell| match body.conduct.avoid {
             _ if other == self.body || crowd[other].motion.is_some() => Some(0),
-            _ if !is_immovable(crowd, body, other) => Some(if plugs(crowd, view, other, cell) {
-                PLUGGED
-            } else {
-                STANDING << tries.min(4)
-            }),
+            _ if !is_immovable(crowd, body, other) => {
+                Some(if plugs(crowd, view, self.body, other, cell) {
+                    PLUGGED
+                } else {
+                    STANDING << tries.min(4)
+                })
+            }
             Avoid::Never => Some(0),
             Avoid::Cost(extra) => Some((u64::from(extra) * STEP) << (2 * tries).min(16)),
             Avoid::Always => None,

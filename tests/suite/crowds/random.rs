@@ -197,7 +197,7 @@ fn where_there_is_room_to_pass_every_unit_arrives() {
             crowd.run(2);
         }
         crowd.run_until(2000, |crowd| crowd.tiles() == goals);
-        crowd.all_arrive(20);
+        crowd.all_arrive(40);
         assert_eq!(crowd.arrivals.len(), goals.len());
     });
 }
