@@ -30,8 +30,8 @@ pub mod prelude {
             ActivePath, Arrived, Avoid, EscapeWalls, Flow, FollowField, FollowPath, GridState,
             GroupOrder, Journey, LinkTaken, NavField, NavGrid, NavLayer, NavPassage, NavProfile,
             NavRejected, Occupancy, Occupant, Passage, PathBudget, PathFailed, PathFound,
-            PathRequest, PathStatus, Pathfinder, Priority, Pursue, Stance, Stuck, TileChanged,
-            TilePathPlugin, TilePathSystems, Turns,
+            PathRequest, PathStatus, Pathfinder, Priority, ProvisionalPaths, Pursue, Stance, Stuck,
+            TileChanged, TilePathPlugin, TilePathSystems, Turns,
         },
         route::{
             CacheSettings, FlowField, Goal, Heuristic, MovementRange, Path, PathError, PathQuery,

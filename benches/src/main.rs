@@ -31,6 +31,12 @@ struct Cli {
 enum Command {
     /// Time, extra cost, preparation and memory of single queries (the default)
     Paths,
+    /// How long units stand and how long ticks take, from a cold start
+    Start {
+        /// Run only this part
+        #[arg(value_enum)]
+        part: Option<commands::start::Part>,
+    },
     /// Time of one tile edit, with any rebuild
     Edits,
     /// Trips of under 20 tiles, on tiny and on huge generated maps
@@ -59,6 +65,7 @@ fn main() -> Result<()> {
     let Cli { command, options } = Cli::parse();
     match command.unwrap_or(Command::Paths) {
         Command::Paths => commands::paths::run(&options),
+        Command::Start { part } => commands::start::run(&options, part),
         Command::Edits => commands::edits::run(&options),
         Command::Short => commands::paths::run_short(&options),
         Command::Service => commands::service::run(&options),

@@ -19,6 +19,11 @@ use crate::{
 #[global_allocator]
 static ALLOCATOR: Cap<System> = Cap::new(System, usize::MAX);
 
+/// The bytes on the heap.
+pub fn allocated() -> usize {
+    ALLOCATOR.allocated()
+}
+
 const MAX_PASSES: usize = 5;
 
 pub struct Measurement {
@@ -87,9 +92,9 @@ impl Measurement {
             }
         }
 
-        let with_contender = ALLOCATOR.allocated();
+        let with_contender = allocated();
         drop(contender);
-        let bytes = with_contender.saturating_sub(ALLOCATOR.allocated());
+        let bytes = with_contender.saturating_sub(allocated());
         Self {
             times,
             preparation,

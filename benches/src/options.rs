@@ -84,11 +84,13 @@ impl Options {
     /// `bevy_tilepath`, then the chosen peers that can play `workload`.
     pub fn entries(&self, workload: &Workload) -> impl Iterator<Item = Entry> {
         let has_weights = workload.has_weights();
-        let plays = move |entry: &Entry| {
-            (self.peers.is_empty() || self.peers.iter().any(|peer| peer == entry.name))
-                && (entry.weights || !has_weights)
-        };
+        let plays =
+            move |entry: &Entry| self.has_peer(entry.name) && (entry.weights || !has_weights);
         iter::once(self.ours.entry()).chain(contenders::PEERS.iter().copied().filter(plays))
+    }
+
+    pub fn has_peer(&self, name: &str) -> bool {
+        self.peers.is_empty() || self.peers.iter().any(|peer| peer == name)
     }
 
     /// Prints the ratios, and draws the chart if one was asked for.

@@ -43,7 +43,8 @@ impl Stage {
         stage
     }
 
-    fn spawn(map: &Map, moves: Moves, side: u32) -> Self {
+    /// As [`Self::in_chunks`], before the first tick.
+    pub fn spawn(map: &Map, moves: Moves, side: u32) -> Self {
         let mut app = App::new();
         app.add_plugins((TimePlugin, TilePathPlugin::default()))
             .insert_resource(TimeUpdateStrategy::ManualDuration(

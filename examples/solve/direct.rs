@@ -24,6 +24,9 @@ impl Direct {
         });
         grid.set_landmark_settings(options.landmarks());
         grid.finish_landmarks();
+        if options.settings().algorithm == Algorithm::Hierarchical {
+            grid.finish_hierarchy();
+        }
         let mut searcher = Searcher::default();
         searcher.reserve(&grid);
         Self {

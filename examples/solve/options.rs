@@ -49,6 +49,7 @@ pub struct Options {
 #[derive(Clone, Copy, ValueEnum)]
 enum AlgorithmName {
     Astar,
+    Hierarchical,
     Dijkstra,
     Greedy,
     Bfs,
@@ -111,6 +112,7 @@ impl Options {
         SearchSettings {
             algorithm: match self.algorithm {
                 AlgorithmName::Astar => Algorithm::AStar,
+                AlgorithmName::Hierarchical => Algorithm::Hierarchical,
                 AlgorithmName::Dijkstra => Algorithm::Dijkstra,
                 AlgorithmName::Greedy => Algorithm::Greedy,
                 AlgorithmName::Bfs => Algorithm::BreadthFirst,

@@ -90,6 +90,12 @@ impl Dirs {
         Self(bits)
     }
 
+    /// Its place among all 256 sets.
+    #[inline(always)]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+
     #[inline(always)]
     pub const fn has(self, dir: Dir) -> bool {
         self.0 >> dir.index() & 1 == 1

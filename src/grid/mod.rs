@@ -308,6 +308,7 @@ impl Grid {
             indexes: Indexes {
                 regions: self.indexes.regions.clone(),
                 landmarks: Landmarks::new(&self.costmap, LandmarkSettings::OFF),
+                hierarchy: self.indexes.hierarchy.clone(),
             },
             log: self.log.clone(),
             derived_from: self.derived_from,
@@ -327,16 +328,36 @@ impl Grid {
             .map(|cell| self.costmap.lattice.pos(cell))
     }
 
-    /// Builds and repairs landmark tables for at most `nodes` of work, and returns the work done.
+    /// Builds and repairs landmark tables, and the hierarchy once that is in use, for about `nodes` of
+    /// work. Returns the work done, up to `nodes`.
     ///
     /// Searches are exact without it, and faster with it. The plugin calls it for its own grids.
     pub fn maintain(&mut self, nodes: u64) -> u64 {
         let mut budget = Budget::new(nodes);
+        self.maintain_hierarchy(&mut budget);
         // The second round gives repairs what the builds have left.
         for _ in 0..2 {
             (self.indexes).maintain(&self.costmap, &mut budget, [u64::MAX; 2], None);
         }
         nodes - budget.left()
+    }
+
+    pub(crate) fn want_hierarchy(&mut self) {
+        self.indexes.hierarchy.want(&self.costmap);
+    }
+
+    pub(crate) fn maintain_hierarchy(&mut self, budget: &mut Budget) {
+        let Indexes {
+            regions, hierarchy, ..
+        } = &mut self.indexes;
+        hierarchy.maintain(&self.costmap, regions, budget);
+    }
+
+    /// Makes the index of [`Algorithm::Hierarchical`](crate::search::Algorithm::Hierarchical) now, and has
+    /// [`Self::maintain`] keep it up. Without it, each search makes the parts that it needs and is guided less well.
+    pub fn finish_hierarchy(&mut self) {
+        self.want_hierarchy();
+        self.maintain_hierarchy(&mut Budget::new(u64::MAX));
     }
 
     /// Finishes all landmark work now, as a loading screen would.

@@ -9,7 +9,8 @@ use bevy::{
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::grid::{
-    Change, Dirs, Edit, Grid, GridError, Link, TileChange, TileCost, UnitSize, shifted,
+    Cell, Change, Costmap, Dir, Dirs, Edit, Grid, GridError, Link, TileChange, TileCost, UnitSize,
+    shifted,
 };
 
 /// What kind of ground a tile is, for a [`Profile`] to price. The numbers are the game's to choose;
@@ -108,10 +109,22 @@ impl Profile {
     /// `base` as this kind of unit sees it, where `terrain` gives each tile's kind.
     pub fn derive(&self, base: &Grid, terrain: impl Fn(TilePos) -> Terrain) -> Grid {
         let view = ProfileView::new(self, base, terrain);
-        let mut grid = Grid::from_fn(base.size(), base.topology(), |pos| view.cost(pos))
+        let (lattice, costs) = (&base.costmap.lattice, view.costliest_under_each());
+        let cost = |pos| {
+            TileCost::from_byte(
+                costs[lattice.cell_at(lattice.coords_of(pos)).index()].wrapping_add(1),
+            )
+        };
+        let mut grid = Grid::from_fn(base.size(), base.topology(), cost)
             .expect("the size is a grid's, and no price is 0");
-        grid.edit(view.passage_edits(&grid, &view.standing_on_any(passage_starts(base))))
-            .expect("the passages are a grid's");
+        let near_passages = view.standing_on_any(passage_starts(base));
+        let mut edits = view.passage_edits(&grid, &near_passages);
+        edits.extend(
+            near_passages
+                .into_iter()
+                .map(|pos| Edit::Cost(pos, view.cost(pos))),
+        );
+        grid.edit(edits).expect("the passages are a grid's");
         Arc::make_mut(&mut grid.costmap).unit_size = self.size;
         grid.derived_from = Some(base.log.revision());
         grid.set_landmark_settings(base.landmark_settings());
@@ -202,6 +215,36 @@ impl<'a, T: Fn(TilePos) -> Terrain> ProfileView<'a, T> {
         positions.sort_unstable();
         positions.dedup();
         positions
+    }
+
+    /// For every cell, one less than the byte of the costliest tile under a unit there, so that a wall
+    /// is the greatest. A footprint is a sum of two or three segments, which are taken a step at a time.
+    fn costliest_under_each(&self) -> Vec<u8> {
+        let Costmap { lattice, steps, .. } = &*self.base.costmap;
+        let mut costs = vec![u8::MAX; lattice.len()];
+        for (pos, cell) in lattice.positions().zip(lattice.cells()) {
+            let own = TileCost::from_byte(self.base.costmap.cost(cell));
+            costs[cell.index()] = self
+                .profile
+                .cost((self.terrain)(pos), own)
+                .to_byte()
+                .wrapping_sub(1);
+        }
+        let segments: &[u8] = if steps.is_hex() { &[0, 3, 6] } else { &[0, 2] };
+        for _ in 1..self.profile.size.get() {
+            for &dir in segments {
+                let (old, offset) = (
+                    costs.clone(),
+                    lattice.step(Cell(0), Dir::new(dir)).0.cast_signed(),
+                );
+                let (here, there) = ((-offset).max(0) as usize, offset.max(0) as usize);
+                costs[here..]
+                    .iter_mut()
+                    .zip(&old[there..])
+                    .for_each(|(cost, &near)| *cost = near.max(*cost));
+            }
+        }
+        costs
     }
 
     fn cost(&self, pos: TilePos) -> TileCost {

@@ -70,6 +70,8 @@ impl Plugin for TilePathPlugin {
         add_bounded_message::<TileChanged>(app);
         add_bounded_message::<NavRejected>(app);
         app.init_resource::<PathBudget>()
+            .init_resource::<ProvisionalPaths>()
+            .init_resource::<Searchers>()
             .init_resource::<TileMirror>()
             .init_resource::<TickBudget>()
             .init_resource::<Rejections>()
@@ -82,6 +84,7 @@ impl Plugin for TilePathPlugin {
             .register_type::<NavProfile>()
             .register_type::<SearchSettings>()
             .register_type::<PathBudget>()
+            .register_type::<ProvisionalPaths>()
             .register_type::<PathRequest>()
             .register_type::<FollowPath>()
             .register_type::<NavField>()

@@ -8,8 +8,8 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::{Cost, Grid},
-    plugin::GridState,
-    route::{Goal, MovementRange, PathCache, PathError, PathQuery, PathResult, Rules, Searcher},
+    plugin::{GridState, Searchers},
+    route::{Goal, MovementRange, PathCache, PathError, PathQuery, PathResult, Rules},
 };
 
 /// Answers queries at once, outside the tick's budget, on the grids as last mirrored.
@@ -25,7 +25,7 @@ use crate::{
 #[derive(SystemParam)]
 pub struct Pathfinder<'w, 's> {
     grids: Query<'w, 's, &'static GridState>,
-    searcher: Local<'s, Searcher>,
+    searchers: Res<'w, Searchers>,
     /// The system's own, so that what one system asks cannot change which of two equally cheap
     /// paths another gets.
     caches: Local<'s, EntityHashMap<PathCache>>,
@@ -54,7 +54,9 @@ impl Pathfinder<'_, '_> {
         }
         let cache = self.caches.entry(grid).or_default();
         cache.set_settings(state.cache_settings);
-        let result = cache.answer(live, &mut self.searcher, &state.settled(query));
+        let result = self
+            .searchers
+            .with_one(|searcher| cache.answer(live, searcher, &state.settled(query)));
         let mut counts = state.immediate_counts();
         *counts = counts.counting(cache.take_counts());
         result
@@ -85,7 +87,9 @@ impl Pathfinder<'_, '_> {
         rules: &Rules,
     ) -> Result<MovementRange, PathError> {
         let grid = self.grids.get(grid).ok().and_then(GridState::grid);
-        (self.searcher).range_under(grid.ok_or(PathError::NoGrid)?, from, budget, rules)
+        self.searchers.with_one(|searcher| {
+            searcher.range_under(grid.ok_or(PathError::NoGrid)?, from, budget, rules)
+        })
     }
 
     /// The grid of an entity, to read costs from and to ask about reach, sealing and sight.

@@ -142,7 +142,7 @@ impl PathCache {
         searcher: &mut Searcher,
         query: &PathQuery,
     ) -> PathResult {
-        self.get(grid, query).unwrap_or_else(|| {
+        self.get(grid, query, &mut 0).unwrap_or_else(|| {
             let result = searcher.answer(grid, query);
             self.insert(grid, query, &result, grid.version());
             result
@@ -164,28 +164,34 @@ impl PathCache {
         self.settings != CacheSettings::OFF && query.rules.is_empty()
     }
 
-    pub(crate) fn get(&mut self, grid: &Grid, query: &PathQuery) -> Option<PathResult> {
+    /// Adds to `work` what proving an older entry took.
+    pub(crate) fn get(
+        &mut self,
+        grid: &Grid,
+        query: &PathQuery,
+        work: &mut u64,
+    ) -> Option<PathResult> {
         self.clear_if_other_grid(grid);
         if !self.is_cacheable(query) {
             return None;
         }
         let result = match self.recent.entries.get(query) {
             Some(entry) if entry.version == grid.version() => Some(entry.result.clone()),
-            _ => self.revive(grid, query),
+            _ => self.revive(grid, query, work),
         };
         self.counts.hits += u64::from(result.is_some());
         result
     }
 
     /// Takes out any entry for `query`, and puts it back as recent and current if it is still right.
-    fn revive(&mut self, grid: &Grid, query: &PathQuery) -> Option<PathResult> {
+    fn revive(&mut self, grid: &Grid, query: &PathQuery, work: &mut u64) -> Option<PathResult> {
         let mut entry = self
             .recent
             .remove(query)
             .or_else(|| self.older.remove(query))?;
         let is_right = match &entry.result {
-            Ok(path) => validate(grid, query, path, 0, entry.version) == Validity::Valid,
-            Err(error) => still_fails(grid, query, *error, entry.version),
+            Ok(path) => validate(grid, query, path, 0, entry.version, work) == Validity::Valid,
+            Err(error) => still_fails(grid, query, *error, entry.version, work),
         };
         if !is_right {
             self.counts.invalidations += 1;

@@ -4,6 +4,7 @@ mod cache;
 mod expand;
 mod flood;
 mod heuristic;
+mod mend;
 mod path;
 mod planner;
 mod query;
@@ -11,4 +12,4 @@ mod searcher;
 mod validate;
 
 pub use self::{cache::*, flood::*, path::*, query::*, searcher::*};
-pub(crate) use self::{expand::*, heuristic::*, planner::*, validate::*};
+pub(crate) use self::{expand::*, heuristic::*, mend::*, planner::*, validate::*};

@@ -14,9 +14,13 @@ use crate::{
     grid::{Cell, Dirs, Effect, Grid, GridVersion, SearchDirection, Slack},
     route::{
         Endpoints, Estimator, Goal, Heuristic, Overrides, Path, PathError, PathQuery, QueryView,
-        lines_hold,
+        Rules, lines_hold,
     },
 };
+
+/// Going through this many changes, or estimating from this many cells, takes the time of one expansion.
+const CHANGES_PER_NODE: u64 = 16;
+const SUSPECTS_PER_NODE: u64 = 3;
 
 /// What edits have done to a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,13 +34,14 @@ pub(crate) enum Validity {
 }
 
 /// Validates `path` from the tile at index `from` on. It was a sound answer to `query`, whose start is
-/// that tile, on version `since`.
+/// that tile, on version `since`. Adds to `work` what that took.
 pub(crate) fn validate(
     grid: &Grid,
     query: &PathQuery,
     path: &Path,
     from: usize,
     since: GridVersion,
+    work: &mut u64,
 ) -> Validity {
     if since == grid.version() {
         return Validity::Valid;
@@ -50,16 +55,12 @@ pub(crate) fn validate(
             validity => validity,
         };
     };
-    let reach = costmap.lattice.step_reach() as i32;
-    let touched = (changes.clone())
-        .map(|change| change.area.inflate(reach))
-        .filter(|area| overlaps(*area, path.data.bounds))
-        .reduce(|all, area| all.union(area));
-    match touched.map(|area| walk(view, path, from, area)) {
-        None | Some(Validity::Valid) => {}
-        Some(validity) => return validity,
+    *work += changes.clone().count() as u64 / CHANGES_PER_NODE;
+    match walk_near(view, path, from, changes.clone().map(|change| change.area)) {
+        Validity::Valid => {}
+        validity => return validity,
     }
-    let ends = Endpoints::new(grid, view, query).ok();
+    let ends = Endpoints::new(grid, view, query, work).ok();
     let end = costmap.lattice.cell(path.end());
     let Some(ends) = ends.filter(|ends| end.is_some_and(|end| ends.targets.contains(&end))) else {
         return Validity::Doubtful;
@@ -97,10 +98,13 @@ pub(crate) fn validate(
     let onward = estimator(&ends.targets, SearchDirection::Forward);
     let from_start = LazyCell::new(|| estimator(&[ends.start], SearchDirection::Backward));
     let cost = (path.cost() - path.running_costs()[from]).0;
+    let mut tried = 0;
     let may_be_cheaper = suspects.any(|cell| {
+        tried += 1;
         let after = onward.estimate(costmap, landmarks, cell);
         after < cost && from_start.estimate(costmap, landmarks, cell) + after < cost
     });
+    *work += tried / SUSPECTS_PER_NODE + ends.targets.len() as u64;
     if may_be_cheaper {
         Validity::Doubtful
     } else {
@@ -114,13 +118,38 @@ fn overlaps(a: URect, b: URect) -> bool {
 
 /// Whether `path` can still be walked from the tile at index `from`, at the cost that it says.
 pub(crate) fn is_intact(grid: &Grid, query: &PathQuery, path: &Path, from: usize) -> bool {
-    let overrides = Overrides::new(&grid.costmap, &query.rules);
-    walk(
+    check_steps(grid, &query.rules, path, from, &[path.data.bounds]) == Validity::Valid
+}
+
+/// What edits within `areas` have done to the steps of `path`. It says nothing of better paths.
+pub(crate) fn check_steps(
+    grid: &Grid,
+    rules: &Rules,
+    path: &Path,
+    from: usize,
+    areas: &[URect],
+) -> Validity {
+    let overrides = Overrides::new(&grid.costmap, rules);
+    walk_near(
         QueryView::new(&grid.costmap, &overrides),
         path,
         from,
-        path.data.bounds,
-    ) == Validity::Valid
+        areas.iter().copied(),
+    )
+}
+
+fn walk_near(
+    view: QueryView,
+    path: &Path,
+    from: usize,
+    areas: impl Iterator<Item = URect>,
+) -> Validity {
+    let reach = view.costmap.lattice.step_reach() as i32;
+    let near = areas
+        .map(|area| area.inflate(reach))
+        .filter(|area| overlaps(*area, path.data.bounds));
+    near.reduce(|all, area| all.union(area))
+        .map_or(Validity::Valid, |area| walk(view, path, from, area))
 }
 
 /// Takes again each step that starts or ends in `area`, and compares its cost with what it was.
@@ -178,6 +207,7 @@ pub(crate) fn still_fails(
     query: &PathQuery,
     error: PathError,
     since: GridVersion,
+    work: &mut u64,
 ) -> bool {
     if since == grid.version() {
         return true;
@@ -188,7 +218,7 @@ pub(crate) fn still_fails(
         let changes = grid.log.since(since);
         changes.is_some_and(|mut changes| changes.all(|change| change.effect == Effect::Costlier))
     };
-    match Endpoints::new(grid, view, query) {
+    match Endpoints::new(grid, view, query, work) {
         Err(refusal) => refusal == error,
         Ok(_) => {
             matches!(error, PathError::Unreachable | PathError::CostLimit)

@@ -31,6 +31,11 @@ pub enum Algorithm {
         /// The expansions after which it gives up.
         node_limit: u64,
     },
+    /// A* from gate to gate of a grid's hierarchy. It finds a path whenever there is one, which
+    /// mostly costs a few percent more than the cheapest. Short trips and queries with their own
+    /// rules get the cheapest. On a graph of your own it is A*.
+    #[doc(alias = "HPA*")]
+    Hierarchical,
 }
 
 impl Algorithm {
@@ -43,7 +48,10 @@ impl Algorithm {
 
     /// Whether the algorithm reads a heuristic.
     pub(crate) fn is_informed(self) -> bool {
-        matches!(self, Self::AStar | Self::Greedy | Self::IdaStar { .. })
+        matches!(
+            self,
+            Self::AStar | Self::Greedy | Self::IdaStar { .. } | Self::Hierarchical
+        )
     }
 
     /// Whether the algorithm reads a [`Weight`].
@@ -68,6 +76,7 @@ impl fmt::Display for Algorithm {
             Self::BreadthFirst => "BFS",
             Self::DepthFirst { .. } => "DFS",
             Self::IdaStar { .. } => "IDA*",
+            Self::Hierarchical => "Hierarchy",
         })
     }
 }
@@ -215,6 +224,7 @@ impl Strategy {
                 (Ranking::Weighted(weight), Revisit::Always)
             }
             Algorithm::AStar | Algorithm::IdaStar { .. } => (Ranking::Sum, Revisit::Always),
+            Algorithm::Hierarchical => (Ranking::Sum, Revisit::WhileOpen),
             Algorithm::Dijkstra => (Ranking::Cost, Revisit::Always),
             Algorithm::Greedy => (Ranking::Estimate, Revisit::WhileOpen),
             Algorithm::BreadthFirst | Algorithm::DepthFirst { .. } => {

@@ -34,8 +34,8 @@ impl Traffic {
     }
 
     /// Moves the bodies on by `seconds`. Steps along a clear path are free, and all else is paid
-    /// for from `budget`. Returns the work done beyond it, as a choice is never left half made.
-    pub fn tick(&mut self, seconds: f32, grids: Grids, budget: &mut Budget) -> u64 {
+    /// for from `budget`, which may be overdrawn, as a choice is never left half made.
+    pub fn tick(&mut self, seconds: f32, grids: Grids, budget: &mut Budget) {
         self.crowd.begin_tick(seconds);
         let mut scene = Scene::new(&mut self.crowd, &mut self.scratch, grids, budget);
         for _ in 0..MOST_ROUNDS {
@@ -46,7 +46,6 @@ impl Traffic {
         }
         scene.crowd.advance();
         self.rerouter.run(&mut scene);
-        scene.overspent
     }
 
     /// Gives each of `bodies` the chance of one step, and finishes those steps at once.

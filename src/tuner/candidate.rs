@@ -80,6 +80,7 @@ impl Candidate {
             searches.push(base.with_algorithm(Algorithm::Greedy));
         }
         let others = [
+            Algorithm::Hierarchical,
             Algorithm::Dijkstra,
             Algorithm::BreadthFirst,
             Algorithm::DEPTH_FIRST,

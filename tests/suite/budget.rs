@@ -126,7 +126,7 @@ fn an_edit_on_every_tick_starves_no_request() {
             if units.iter().all(|&unit| has_arrived(&game, unit)) {
                 break;
             }
-            assert!(tick < 200 + 100_000 / budget, "at a budget of {budget}");
+            assert!(tick < 200 + 40_000 / budget, "at a budget of {budget}");
             let cost = pick(
                 &mut rng,
                 &[WALL, PLAIN, PLAIN, TileCost::new(3), TileCost::new(4)],

@@ -9,8 +9,10 @@ mod crowds;
 mod descendants;
 mod determinism;
 mod disabling;
+mod fairness;
 mod fields;
 mod following;
+mod hierarchy;
 mod hostile;
 mod indexes;
 #[cfg(feature = "serde")]
@@ -19,6 +21,7 @@ mod map_files;
 mod mirroring;
 mod orders;
 mod paths;
+mod provisional;
 mod pursuit;
 mod random_games;
 mod random_grids;

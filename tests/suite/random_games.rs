@@ -35,6 +35,7 @@ struct Match {
     /// A column that keeps opening and shutting, to outdate searches under way.
     gate: Option<u32>,
     units: Vec<Unit>,
+    arrivals: HashMap<Entity, (TilePos, Goal)>,
 }
 
 impl Match {
@@ -42,7 +43,7 @@ impl Match {
         let ground = Ground::new(rng);
         let mut floor = ground.model(rng, &[2, 5, 8, 12, 18, 35], topology(seed));
         (floor.links, floor.forbidden) = default();
-        let budget = pick(rng, &[3, 20, 60, 200, 1000, 16_384]);
+        let budget = pick(rng, &[3, 20, 60, 200, 260, 400, 1000, 16_384]);
         let mut game = Game::new(&floor).with_budget(budget);
         game.change(game.map, |nav: &mut NavGrid| {
             nav.landmarks = landmarks(rng);
@@ -63,6 +64,7 @@ impl Match {
             swamps: default(),
             versions: default(),
             units: default(),
+            arrivals: default(),
             game,
             ground,
             floor,
@@ -222,6 +224,19 @@ impl Match {
             let query = PathQuery::new(unit.tile, unit.goal.clone()).stepping_out();
             let versions = &self.versions[unit.view];
             match news {
+                // One that has arrived stays, if it is given the same order on the other grid.
+                News::Found(path)
+                    if path.steps() == 0
+                        && self.arrivals.get(&entity) == Some(&(unit.tile, unit.goal.clone())) => {}
+                // It may join a way that was found on one version with one found on another.
+                News::Found(path) if unit.follows && path.guarantee() == Guarantee::Nothing => {
+                    assert!(path.tiles().contains(&unit.tile));
+                    for step in path.tiles().windows(2) {
+                        let allows =
+                            |model: &Model| model.steps(step[0]).iter().any(|it| it.0 == step[1]);
+                        assert!(versions.values().rev().any(allows), "{step:?}");
+                    }
+                }
                 News::Found(path) => {
                     let from = path.tiles().iter().position(|&tile| tile == unit.tile);
                     versions[&path.version().get()].check_rest(&query, &path, from.unwrap());
@@ -230,7 +245,7 @@ impl Match {
                     let fails_so = |model: &Model| model.best(&query).err() == Some(error);
                     assert!(versions.values().rev().any(fails_so), "{error}: {query:?}");
                 }
-                News::Arrived(_) => {}
+                News::Arrived(tile) => _ = self.arrivals.insert(entity, (tile, unit.goal.clone())),
             }
         }
         for index in 0..self.units.len() {
@@ -265,7 +280,16 @@ impl Match {
                         active.is_finished(),
                         "{active:?}"
                     );
-                    if !active.is_finished() || path.is_partial() {
+                    if active.is_provisional() && !active.is_finished() {
+                        // It has declined to turn back.
+                        let best = model.best(&query).unwrap();
+                        assert!(unit.follows && best.ends.contains(&path.end()));
+                        assert!(
+                            active.remaining_cost().as_f64() <= best.cost.as_f64() * 33.0 / 32.0
+                        );
+                    } else if !active.is_provisional()
+                        && (!active.is_finished() || path.is_partial())
+                    {
                         let from = path.tiles().len() - active.remaining().len();
                         model.check_rest(&query, path, from);
                     }

@@ -341,3 +341,38 @@ fn every_algorithm_heuristic_and_weight_keeps_the_guarantee_that_it_claims() {
         }
     });
 }
+
+#[test]
+fn the_hierarchy_misses_no_path_through_edits() {
+    let settings = SearchSettings::default().with_algorithm(Algorithm::Hierarchical);
+    let over_gates = std::sync::atomic::AtomicU32::new(0);
+    for_seeds(330, |seed, rng| {
+        let mut pair = Pair::new(seed, rng, &[1, 16, 17, 18, 33, 49, 50, 66]);
+        if rng.bool() {
+            pair.grid.finish_hierarchy();
+        }
+        let mut searcher = Searcher::default();
+        for _ in 0..6 {
+            for _ in 0..4 {
+                let query = pair.query(rng).with_settings(settings.clone());
+                let query = PathQuery {
+                    max_nodes: None,
+                    ..if rng.bool() {
+                        query
+                    } else {
+                        PathQuery {
+                            goal: place(rng, &pair.model).into(),
+                            ..query
+                        }
+                    }
+                };
+                let result = searcher.answer(&pair.grid, &query);
+                pair.model.check(&query, &result);
+                let used_gates = result.is_ok_and(|path| path.guarantee() == Guarantee::Nothing);
+                over_gates.fetch_add(used_gates.into(), std::sync::atomic::Ordering::Relaxed);
+            }
+            pair.edit(rng);
+        }
+    });
+    assert!(over_gates.into_inner() > 0);
+}

@@ -497,3 +497,15 @@ fn components_loaded_over_live_ones_are_exactly_what_was_saved() {
     );
     assert_eq!(game.entity(entity).take(), Some(parts(1)));
 }
+
+#[test]
+fn an_occupants_team_rank_and_stance_are_saved() {
+    let body = Occupant::new(Entity::from_raw_u32(7).unwrap(), at(1, 2))
+        .in_team(3)
+        .with_rank(-4);
+    let saved = (
+        body.with_stance(Stance::Squeezes { slowdown: 2.5 }),
+        EscapeWalls,
+    );
+    assert_eq!(ron::from_str(&ron::to_string(&saved).unwrap()), Ok(saved));
+}

@@ -5,5 +5,6 @@ pub mod edits;
 pub mod paths;
 pub mod queries;
 pub mod service;
+pub mod start;
 pub mod systems;
 pub mod traffic;

@@ -19,7 +19,7 @@ pub fn run(options: &Options) -> Result<()> {
 pub fn run_short(options: &Options) -> Result<()> {
     let workloads = options.generate(generate::SHORT, &[32, 2048])?;
     compare(options, &workloads, |entry| {
-        [Direct::<1>::NAME, AStar::NAME].contains(&entry.name)
+        [Direct::<false>::NAME, AStar::NAME].contains(&entry.name)
     })
 }
 

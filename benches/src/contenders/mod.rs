@@ -17,8 +17,8 @@ use crate::map::{Map, Moves, Pos};
 pub enum Ours {
     /// A `Searcher` on a `Grid`, with default settings and no cache
     Direct,
-    /// The same with the octile heuristic at weight 4, which is not exact
-    Weighted,
+    /// The same over the hierarchy, which is not exact
+    Hierarchical,
     /// Requests in a headless app with tile entities and the cache
     Plugin,
 }
@@ -26,8 +26,8 @@ pub enum Ours {
 impl Ours {
     pub fn entry(self) -> Entry {
         match self {
-            Self::Direct => Entry::of::<tilepath::Direct<1>>(""),
-            Self::Weighted => Entry::of::<tilepath::Direct<4>>("weight 4"),
+            Self::Direct => Entry::of::<tilepath::Direct<false>>(""),
+            Self::Hierarchical => Entry::of::<tilepath::Direct<true>>("hierarchy"),
             Self::Plugin => Entry::of::<tilepath::ThroughPlugin>("plugin"),
         }
     }

@@ -61,7 +61,7 @@ pub fn cell((x, y): Pos) -> UVec3 {
     UVec3::new(x, y, 0)
 }
 
-fn rebuild<N: Neighborhood>(grid: &mut Grid<N>, edits: impl Iterator<Item = (Pos, u8)>) {
+pub fn rebuild<N: Neighborhood>(grid: &mut Grid<N>, edits: impl Iterator<Item = (Pos, u8)>) {
     for (pos, cost) in edits {
         let nav = match cost {
             WALL => Nav::Impassable,

@@ -1,4 +1,4 @@
-//! `bevy_tilepath`: called directly, with a weight, and through its plugin.
+//! `bevy_tilepath`: called directly, over its hierarchy, and through its plugin.
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
@@ -40,25 +40,26 @@ fn positions(path: &Path) -> Vec<Pos> {
     path.tiles().iter().map(|pos| (pos.x, pos.y)).collect()
 }
 
-/// Default settings if `WEIGHT` is 1, and otherwise the octile heuristic at that weight. No cache.
-pub struct Direct<const WEIGHT: u8> {
+/// Default settings, but for the algorithm. No cache.
+pub struct Direct<const IS_HIERARCHICAL: bool> {
     grid: Grid,
     searcher: Searcher,
     settings: SearchSettings,
 }
 
-impl<const WEIGHT: u8> Contender for Direct<WEIGHT> {
+impl<const IS_HIERARCHICAL: bool> Contender for Direct<IS_HIERARCHICAL> {
     const NAME: &'static str = "bevy_tilepath";
     type Path = Path;
 
     fn prepare(map: &Map, moves: Moves) -> Self {
         let (mut grid, mut searcher) = (grid(map, moves), Searcher::default());
         let mut settings = SearchSettings::default();
-        if WEIGHT == 1 {
-            grid.finish_landmarks();
+        if IS_HIERARCHICAL {
+            settings.algorithm = Algorithm::Hierarchical;
+            grid.set_landmark_settings(LandmarkSettings::OFF);
+            grid.finish_hierarchy();
         } else {
-            settings.heuristic = Heuristic::Octile;
-            settings.weight = Weight::new(WEIGHT.into()).expect("the weight is below 1000");
+            grid.finish_landmarks();
         }
         searcher.reserve(&grid);
         Self {
@@ -71,10 +72,8 @@ impl<const WEIGHT: u8> Contender for Direct<WEIGHT> {
     fn find(&mut self, from: Pos, to: Pos) -> Option<Path> {
         let query = PathQuery::new(tile(from), tile(to)).with_settings(self.settings.clone());
         let path = self.searcher.answer(&self.grid, &query);
-        if WEIGHT == 1 {
-            // Landmark repairs get as much work as the searching that they speed up, as in the plugin.
-            self.grid.maintain(self.searcher.counters().expanded);
-        }
+        // Upkeep gets as much work as the searching that it speeds up, as in the plugin.
+        self.grid.maintain(self.searcher.counters().expanded);
         path.ok()
     }
 

@@ -6,11 +6,12 @@
 //! paused search keeps whole.
 
 mod credit;
+mod hierarchy;
 mod jump_bits;
 mod landmarks;
 mod regions;
 
-pub(crate) use self::{credit::*, jump_bits::*};
+pub(crate) use self::{credit::*, hierarchy::*, jump_bits::*};
 pub use self::{landmarks::*, regions::*};
 use crate::{
     grid::{Cell, Costmap, Effect},
@@ -21,6 +22,7 @@ use crate::{
 pub(crate) struct Indexes {
     pub regions: Regions,
     pub landmarks: Landmarks,
+    pub hierarchy: Hierarchy,
 }
 
 /// What a paused search reads of the indexes.
@@ -31,6 +33,7 @@ impl Indexes {
         Self {
             regions: Regions::new(costmap),
             landmarks: Landmarks::new(costmap, LandmarkSettings::default()),
+            hierarchy: Hierarchy::default(),
         }
     }
 
@@ -41,10 +44,12 @@ impl Indexes {
             self.landmarks.note_cut();
         }
         self.landmarks.note(costmap, effects);
+        self.hierarchy
+            .note(costmap, effects.iter().map(|&(cell, _)| cell));
     }
 
     pub fn has_work(&self) -> bool {
-        self.landmarks.has_work()
+        self.landmarks.has_work() || self.hierarchy.has_work()
     }
 
     /// Does upkeep. `most_repair` and `most_build` limit its two parts.
@@ -57,7 +62,9 @@ impl Indexes {
     ) -> [u64; 2] {
         /// Repairs gain at once, so they go first, but they leave one part in this many to builds.
         const BUILD_SHARE: u64 = 8;
-        let Self { regions, landmarks } = self;
+        let Self {
+            regions, landmarks, ..
+        } = self;
         let access = pin.map_or(TableAccess::Exclusive, |_| TableAccess::Pinned);
         let most_repair = most_repair.min(budget.left() - budget.left() / BUILD_SHARE);
         [

@@ -1,5 +1,7 @@
 //! A unit's place along its path.
 
+use std::sync::Arc;
+
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
@@ -7,6 +9,7 @@ use crate::{
     grid::{Cost, Lattice},
     plugin::{Journey, PathStatus},
     route::{Hop, Path},
+    search::Guarantee,
     traffic::{Cursor, Detour},
 };
 
@@ -43,6 +46,7 @@ pub struct ActivePath {
     pub(crate) is_outdated: bool,
     /// Whether a search for a better path gave up, so that no later version may be claimed for it.
     pub(crate) is_unproved: bool,
+    pub(crate) is_provisional: bool,
 }
 
 /// One step of a path.
@@ -84,7 +88,24 @@ impl ActivePath {
             is_new: true,
             is_outdated: false,
             is_unproved: false,
+            is_provisional: false,
         }
+    }
+
+    pub(crate) fn provisional(mut path: Path, index: usize) -> Self {
+        if path.guarantee() != Guarantee::Nothing {
+            Arc::make_mut(&mut path.data).guarantee = Guarantee::Nothing;
+        }
+        Self {
+            is_provisional: true,
+            ..Self::new(path, index)
+        }
+    }
+
+    /// Whether it stands in for the path that was asked for, and so guarantees nothing.
+    /// See [`ProvisionalPaths`](crate::plugin::ProvisionalPaths).
+    pub fn is_provisional(&self) -> bool {
+        self.is_provisional
     }
 
     /// The whole path, with the part walked since it was last replaced or changed.

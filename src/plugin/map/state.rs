@@ -12,6 +12,7 @@ use crate::{
     grid::{Grid, LandmarkSettings, Terrain},
     plugin::{Frame, Placement, Placements, Spot},
     route::{CacheSettings, CacheStats, PathCache, PathQuery, SearchSettings},
+    search::Algorithm,
 };
 
 /// What the service of requests has done on one grid. The counts are totals since it was made.
@@ -34,7 +35,7 @@ pub struct GridStats {
     pub judged: u64,
     /// The budget spent on requests.
     pub search_work: u64,
-    /// The budget spent on landmarks and flow fields.
+    /// The budget spent on landmarks, the hierarchy and flow fields.
     pub upkeep_work: u64,
     /// What the cache of requests holds, and its counts with those of immediate queries added.
     pub cache: CacheStats,
@@ -191,7 +192,7 @@ impl GridState {
         self.recent.iter()
     }
 
-    /// Finishes the landmark tables now, or as soon as there is a grid, whatever the budget.
+    /// Finishes the landmark tables, and any hierarchy that is in use, now or as soon as there is a grid, whatever the budget.
     /// It is for a loading screen: they are otherwise built over many ticks.
     pub fn finish_landmarks(&mut self) {
         self.is_loading = self.grid().is_some();
@@ -257,6 +258,9 @@ impl GridState {
         self.cache_settings = cache;
         if let Some(grid) = &mut self.grid {
             grid.set_landmark_settings(landmarks);
+            if self.settings.algorithm == Algorithm::Hierarchical {
+                grid.want_hierarchy();
+            }
         }
         if self.wants_landmarks {
             self.finish_landmarks();

@@ -9,13 +9,13 @@ use bevy::{
 use crate::{
     grid::{Cost, Grid, GridVersion, STEP},
     plugin::{
-        ActivePath, Agent, EVERYWHERE, FollowPath, GridState, Journey, Lane, Order, PathFailed,
-        PathFound, PathRequest, PathStatus, Pursue, RequestTable, Slot, Ticket, around,
-        is_disabled,
+        ActivePath, Agent, EVERYWHERE, FollowPath, GridState, Journey, Lane, Order, PathBudget,
+        PathFailed, PathFound, PathRequest, PathStatus, ProvisionalPaths, Pursue, RequestTable,
+        Slot, Ticket, around, is_disabled, is_not_worth_turning,
     },
     route::{
-        Goal, InWall, Path, PathError, PathQuery, PathResult, QueryView, Validity, is_intact,
-        nearness, still_fails, validate,
+        Goal, InWall, Mender, Path, PathError, PathQuery, PathResult, QueryView, Validity,
+        is_intact, nearness, still_fails, validate,
     },
     search::Guarantee,
 };
@@ -23,12 +23,12 @@ use crate::{
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(crate) struct UnitData {
-    request: &'static PathRequest,
-    agent: &'static mut Agent,
-    journey: &'static Journey,
+    pub request: &'static PathRequest,
+    pub agent: &'static mut Agent,
+    pub journey: &'static Journey,
     pub status: &'static PathStatus,
     pub active: Option<&'static mut ActivePath>,
-    follows: Has<FollowPath>,
+    pub follows: Has<FollowPath>,
     pursues: Has<Pursue>,
 }
 
@@ -36,8 +36,10 @@ pub(crate) struct UnitData {
 #[derive(SystemParam)]
 pub(crate) struct Units<'w, 's> {
     pub(crate) units: Query<'w, 's, UnitData>,
-
-    commands: Commands<'w, 's>,
+    pub(crate) provisional: Res<'w, ProvisionalPaths>,
+    pub(crate) budget: Res<'w, PathBudget>,
+    pub(crate) mender: Local<'s, Mender>,
+    pub(crate) commands: Commands<'w, 's>,
 }
 
 /// One grid's service: its state, its table and its units' components.
@@ -45,9 +47,15 @@ pub(crate) struct ServiceContext<'a, 'w, 's> {
     pub state: &'a mut GridState,
     pub table: &'a mut RequestTable,
     pub units: &'a mut Units<'w, 's>,
+    /// The work done that the budget has yet to be charged for.
+    pub work: u64,
 }
 
 impl ServiceContext<'_, '_, '_> {
+    pub fn take_work(&mut self) -> u64 {
+        core::mem::take(&mut self.work)
+    }
+
     /// What a unit asks, from where it now is.
     pub fn query(&self, slot: Slot) -> Option<PathQuery> {
         let unit = self.units.units.get(self.table.get(slot)?.entity).ok()?;
@@ -111,6 +119,7 @@ impl ServiceContext<'_, '_, '_> {
         }
         self.table.end_wait(slot);
         self.table.given_up.remove(&slot);
+        self.table.get_mut(slot)?.cancellations = 0;
         self.state.stats.answered += 1;
         self.state.stats.ticks_waited += self.table.tick - since;
         let (query, unit) = (self.query(slot)?, self.table.get(slot)?);
@@ -129,8 +138,10 @@ impl ServiceContext<'_, '_, '_> {
         }
     }
 
-    /// Searches again, with the unit standing still so that it cannot outwalk the answer twice.
+    /// Searches again. A unit that takes no provisional path stands still, so that it cannot outwalk
+    /// the answer twice.
     fn ask_again(&mut self, slot: Slot) -> Option<()> {
+        let walks_on = self.takes_provisional(slot);
         let unit = self.table.get_mut(slot)?;
         unit.has_missed = true;
         let lane = Lane::urgent(unit.priority);
@@ -138,8 +149,10 @@ impl ServiceContext<'_, '_, '_> {
             if has_ended(&active) {
                 return Some(());
             }
-            let next = active.index + 1;
-            active.bar_from(next);
+            if !walks_on {
+                let next = active.index + 1;
+                active.bar_from(next);
+            }
         }
         self.table.enqueue(slot, lane);
         Some(())
@@ -152,17 +165,27 @@ impl ServiceContext<'_, '_, '_> {
         path: &Path,
         version: GridVersion,
     ) -> Option<()> {
-        let grid = self.state.grid.as_ref()?;
-        let Some(index) = path.tiles().iter().position(|&tile| tile == query.from) else {
-            return self.ask_again(slot);
+        let (grid, walks_on) = (self.state.grid.as_ref()?, self.takes_provisional(slot));
+        let mut new = match path.tiles().iter().position(|&tile| tile == query.from) {
+            Some(index) => ActivePath::new(path.clone(), index),
+            None => match walks_on
+                .then(|| self.units.mender.rejoin(grid, query, path, &mut self.work))
+                .flatten()
+            {
+                Some(rejoined) => ActivePath::provisional(rejoined, 0),
+                None => return self.ask_again(slot),
+            },
         };
-        let validity = validate(grid, query, path, index, version);
+        let validity = match validate(grid, query, &new.path, new.index, version, &mut self.work) {
+            Validity::Valid if new.is_provisional => Validity::Doubtful,
+            validity => validity,
+        };
         let unit = self.table.get_mut(slot)?;
         // A second broken answer is walked as far as it goes, so that no run of edits can starve it.
-        if matches!(validity, Validity::Blocked(_)) && !unit.has_missed {
+        if matches!(validity, Validity::Blocked(_)) && !unit.has_missed && !walks_on {
             return self.ask_again(slot);
         }
-        let mut new = ActivePath::new(path.clone(), index);
+        unit.served = self.state.stats.answered;
         let (entity, priority) = (unit.entity, unit.priority);
         let UnitDataItem {
             active: old,
@@ -177,8 +200,10 @@ impl ServiceContext<'_, '_, '_> {
             let excess = old.cursor().excess();
             let is_as_good = old.remaining_cost() <= new.remaining_cost() + excess
                 && old.path.end() == path.end()
-                && (old.path.guarantee() == path.guarantee() || excess > Cost::ZERO);
-            (is_as_good || is_gathered(grid, query, journey, path))
+                && (old.path.guarantee() == new.path.guarantee() || excess > Cost::ZERO);
+            let is_near_enough =
+                old.path.end() == path.end() && is_not_worth_turning(grid, old, &new);
+            (is_as_good || is_near_enough || is_gathered(grid, query, journey, path))
                 && is_intact(grid, query, &old.path, old.index)
         });
         unit.has_missed = false;
@@ -218,7 +243,7 @@ impl ServiceContext<'_, '_, '_> {
         version: GridVersion,
     ) -> Option<()> {
         let grid = self.state.grid.as_ref()?;
-        let is_current = still_fails(grid, query, error, version);
+        let is_current = still_fails(grid, query, error, version, &mut self.work);
         let unit = self.table.get_mut(slot)?;
         if !is_current && !unit.has_missed {
             return self.ask_again(slot);

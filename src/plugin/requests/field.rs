@@ -7,7 +7,9 @@ use bevy::{
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
-    plugin::{Agent, BuiltFor, FollowPath, Journey, PathRequest, PathStatus, end_order, tidy_up},
+    plugin::{
+        Agent, FieldUpkeep, FollowPath, Journey, PathRequest, PathStatus, end_order, tidy_up,
+    },
     route::{FlowField, Source},
 };
 
@@ -19,7 +21,7 @@ use crate::{
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[require(FlowField, BuiltFor)]
+#[require(FlowField, FieldUpkeep)]
 #[component(on_remove = remove_field)]
 #[doc(alias = "flow field")]
 pub struct NavField {
@@ -94,7 +96,7 @@ impl FollowField {
 fn remove_field(mut world: DeferredWorld, context: HookContext) {
     (world.commands().entity(context.entity)).queue_silenced(|mut entity: EntityWorldMut| {
         if !entity.contains::<NavField>() {
-            entity.remove::<(FlowField, BuiltFor)>();
+            entity.remove::<(FlowField, FieldUpkeep)>();
         }
     });
 }

@@ -1,22 +1,26 @@
 //! Finding the units that must replan after this tick's edits.
 
+use std::collections::BTreeMap;
+
 use bevy::{math::URect, prelude::*};
 use fixedbitset::FixedBitSet;
 
 use crate::{
     grid::{Effect, Grid, GridVersion},
     plugin::{
-        GridState, Lane, PathStatus, RequestTable, ServiceContext, Slot, UnitDataItem, Units,
-        Zones, around, has_ended,
+        ActivePath, EVERYWHERE, GridState, Lane, PathStatus, Priority, RequestTable,
+        ServiceContext, Slot, UnitDataItem, Units, Zones, around, has_ended,
     },
-    route::{Validity, still_fails, validate},
+    route::{Goal, Validity, check_steps, still_fails, validate},
 };
 
 /// A unit whose path is broken within this many steps will soon have to stand, so it goes first.
 const NEAR_BREAK: usize = 32;
+/// Changes within a square of this side are looked for together.
+const MERGED: u32 = 32;
 
-/// Paths that pass an edit are validated now, so that none offers a forbidden step. Those that an
-/// edit could only better wait their turn on the budget.
+/// Broken steps are barred now, so that no path offers a forbidden one. All else that the edits may
+/// have done to an answer waits its turn on the budget.
 pub(crate) fn invalidate_paths(
     mut grids: Query<(&mut GridState, &mut RequestTable)>,
     mut units: Units,
@@ -30,6 +34,7 @@ pub(crate) fn invalidate_paths(
         }
         let found = before.and_then(|before| affected(grid, &table.zones, before));
         let is_remade = found.is_none();
+        let edits = Edits::since(grid, before);
         let (crossing, mut watching) = found.unwrap_or_else(|| {
             table.fit_zones(grid.size());
             (table.slots(), FixedBitSet::new())
@@ -40,6 +45,7 @@ pub(crate) fn invalidate_paths(
             state: &mut state,
             table: &mut table,
             units: &mut units,
+            work: 0,
         };
         if are_relisted {
             watching = context.table.slots();
@@ -47,14 +53,125 @@ pub(crate) fn invalidate_paths(
                 .ones()
                 .for_each(|slot| _ = context.relist(Slot(slot)));
         }
+        watching.union_with(&crossing);
+        for slot in watching.ones().map(Slot) {
+            catch_up(context.table, slot, before);
+        }
         for slot in crossing.ones().map(Slot) {
-            catch_up(context.table, slot, before);
-            revalidate(context, slot, before);
+            if bar_breaks(context, slot, &edits) == Some(Verdict::Settled) {
+                watching.remove(slot.0);
+            }
         }
-        for slot in watching.difference(&crossing).map(Slot) {
-            catch_up(context.table, slot, before);
-            context.table.enqueue(slot, Lane::Review);
+        // Those that have gone longest with no path are tried first, or a gate that is open for
+        // only a while would always let the same ones through.
+        let waits = |slot: &Slot| {
+            context
+                .table
+                .get(*slot)
+                .is_none_or(|unit| unit.wait.is_some())
+        };
+        let mut reviewed: Vec<_> = watching
+            .ones()
+            .map(Slot)
+            .filter(|slot| !waits(slot))
+            .collect();
+        reviewed.sort_by_cached_key(|&slot| context.table.get(slot).map(|unit| unit.served));
+        reviewed
+            .into_iter()
+            .for_each(|slot| context.table.enqueue(slot, Lane::Review));
+    }
+}
+
+/// One tick's edits, as they bear on the steps of paths.
+struct Edits {
+    /// Where steps may have been lost. Near changes are merged.
+    costlier: Vec<URect>,
+    is_any_eased: bool,
+}
+
+impl Edits {
+    fn since(grid: &Grid, before: Option<GridVersion>) -> Self {
+        let Some(changes) = before.and_then(|before| grid.changes_since(before)) else {
+            return Self {
+                costlier: vec![EVERYWHERE],
+                is_any_eased: true,
+            };
+        };
+        let mut costlier = BTreeMap::new();
+        for change in changes
+            .clone()
+            .filter(|change| change.effect == Effect::Costlier)
+        {
+            let area = costlier
+                .entry((change.area.min / MERGED).to_array())
+                .or_insert(change.area);
+            *area = area.union(change.area);
         }
+        let is_any_eased = changes
+            .into_iter()
+            .any(|change| change.effect != Effect::Costlier);
+        Self {
+            costlier: costlier.into_values().collect(),
+            is_any_eased,
+        }
+    }
+}
+
+#[derive(PartialEq, Eq)]
+enum Verdict {
+    Settled,
+    NeedsReview,
+}
+
+/// Bars a unit's path from its first step that `edits` have broken.
+fn bar_breaks(context: &mut ServiceContext, slot: Slot, edits: &Edits) -> Option<Verdict> {
+    let (grid, unit) = (context.state.grid.as_ref()?, context.table.get_mut(slot)?);
+    let UnitDataItem {
+        request, active, ..
+    } = context.units.units.get_mut(unit.entity).ok()?;
+    let mut active = active.filter(|active| !has_ended(active))?;
+    match check_steps(
+        grid,
+        &request.rules,
+        &active.path,
+        active.index,
+        &edits.costlier,
+    ) {
+        Validity::Blocked(index) => {
+            let lane = bar(&mut active, index, unit.priority);
+            context.table.enqueue(slot, lane);
+        }
+        // Costlier tiles elsewhere cannot better the way to one tile.
+        Validity::Valid
+            if !edits.is_any_eased
+                && unit.wait.is_none()
+                && matches!(request.goal, Goal::Tile(_)) =>
+        {
+            unit.validated = grid.version();
+            restamp(&mut active, grid);
+        }
+        _ => return Some(Verdict::NeedsReview),
+    }
+    context.state.stats.judged += 1;
+    Some(Verdict::Settled)
+}
+
+/// Bars a path from the tile at `index`, and returns the lane for the unit's next search.
+fn bar(active: &mut ActivePath, index: usize, priority: Priority) -> Lane {
+    active.bar_from(index);
+    if index - active.index <= NEAR_BREAK {
+        Lane::urgent(priority)
+    } else {
+        Lane::of(priority)
+    }
+}
+
+fn restamp(active: &mut Mut<ActivePath>, grid: &Grid) {
+    if !active.is_unproved {
+        active
+            .bypass_change_detection()
+            .path
+            .restamp(grid.version());
     }
 }
 
@@ -74,20 +191,10 @@ fn affected(grid: &Grid, zones: &Zones, before: GridVersion) -> Option<(FixedBit
 }
 
 /// Validates a unit's path or failure, and queues it for a search if that is in doubt.
-///
-/// A unit that is already waiting has its older edits looked at when its turn comes, so only those
-/// since `latest` are now.
-pub(crate) fn revalidate(
-    context: &mut ServiceContext,
-    slot: Slot,
-    latest: Option<GridVersion>,
-) -> Option<()> {
+pub(crate) fn revalidate(context: &mut ServiceContext, slot: Slot) -> Option<()> {
     let (query, grid) = (context.query(slot)?, context.state.grid.as_ref()?);
     let unit = context.table.get(slot)?;
-    let since = latest
-        .filter(|_| unit.wait.is_some())
-        .unwrap_or(unit.validated);
-    let (priority, is_whole) = (unit.priority, since == unit.validated);
+    let (since, priority, work) = (unit.validated, unit.priority, &mut context.work);
     let UnitDataItem { status, active, .. } = context.units.units.get_mut(unit.entity).ok()?;
     context.state.stats.judged += 1;
     let lane = match (active, *status) {
@@ -95,36 +202,24 @@ pub(crate) fn revalidate(
             context.table.unlist(slot);
             None
         }
-        (Some(mut active), _) => match validate(grid, &query, &active.path, active.index, since) {
-            Validity::Valid => {
-                if is_whole && !active.is_unproved {
-                    active
-                        .bypass_change_detection()
-                        .path
-                        .restamp(grid.version());
+        (Some(mut active), _) => {
+            match validate(grid, &query, &active.path, active.index, since, work) {
+                Validity::Valid => {
+                    restamp(&mut active, grid);
+                    None
                 }
-                None
+                Validity::Doubtful => Some(Lane::Shortcut),
+                Validity::Blocked(index) => Some(bar(&mut active, index, priority)),
             }
-            Validity::Doubtful => Some(Lane::Shortcut),
-            Validity::Blocked(index) => {
-                active.bar_from(index);
-                let is_near = index - active.index <= NEAR_BREAK;
-                Some(if is_near {
-                    Lane::urgent(priority)
-                } else {
-                    Lane::of(priority)
-                })
-            }
-        },
+        }
         (None, PathStatus::Failed(error)) => {
-            (!still_fails(grid, &query, error, since)).then_some(Lane::of(priority))
+            (!still_fails(grid, &query, error, since, work)).then_some(Lane::of(priority))
         }
         (None, _) => None,
     };
     match lane {
         Some(lane) => context.table.enqueue(slot, lane),
-        None if is_whole => context.table.get_mut(slot)?.validated = grid.version(),
-        None => {}
+        None => context.table.get_mut(slot)?.validated = grid.version(),
     }
     Some(())
 }

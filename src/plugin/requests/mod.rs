@@ -8,10 +8,13 @@ mod components;
 mod delivery;
 mod field;
 mod intake;
+mod interim;
 mod invalidation;
 mod queue;
 mod table;
 mod zones;
 
 pub use self::{components::*, field::*};
-pub(crate) use self::{delivery::*, intake::*, invalidation::*, queue::*, table::*, zones::*};
+pub(crate) use self::{
+    delivery::*, intake::*, interim::*, invalidation::*, queue::*, table::*, zones::*,
+};

@@ -90,21 +90,42 @@ impl Queue {
     }
 
     /// The next turn whose ticket `is_held`. Those that it passes over are dropped.
-    pub fn pop(&mut self, mut is_held: impl FnMut(Ticket) -> bool) -> Option<Turn> {
+    pub fn pop(&mut self, is_held: impl FnMut(Ticket) -> bool) -> Option<Turn> {
+        self.pop_before(None, is_held)
+    }
+
+    /// Whether a lane before `end` has a ticket, void or not.
+    pub fn has_any_before(&self, end: Option<Lane>) -> bool {
+        self.lines_before(end)
+            .any(|(line, _)| !line.tickets.is_empty())
+    }
+
+    fn lines_before(&self, end: Option<Lane>) -> impl Iterator<Item = (&Line, Lane)> {
+        self.lines
+            .iter()
+            .zip(Lane::ALL)
+            .take_while(move |&(_, lane)| Some(lane) != end)
+    }
+
+    /// As [`Self::pop`], among the lanes before `end`.
+    pub fn pop_before(
+        &mut self,
+        end: Option<Lane>,
+        mut is_held: impl FnMut(Ticket) -> bool,
+    ) -> Option<Turn> {
         while let Some(Reverse(turn)) = self.returned.pop() {
             if is_held(turn.ticket) {
                 return Some(turn);
             }
         }
         loop {
-            let heads = self.lines.iter().zip(Lane::ALL);
-            let (due, ticket, lane) = heads
+            let (due, ticket, lane) = (self.lines_before(end))
                 .filter_map(|(line, lane)| Some((line.due, *line.tickets.front()?, lane)))
                 .min()?;
             let line = &mut self.lines[lane as usize];
             line.tickets.pop_front();
             if is_held(ticket) {
-                (self.now, line.due) = (due, due + lane.spacing());
+                (self.now, line.due) = (self.now.max(due), due + lane.spacing());
                 return Some(Turn { due, ticket });
             }
         }

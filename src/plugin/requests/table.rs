@@ -59,6 +59,12 @@ pub(crate) struct RequestEntry {
     pub wait: Option<(Wait, Ticket)>,
     /// The tick on which its wait began.
     pub since: u64,
+    /// How many answers the grid had given when it was last given a path.
+    pub served: u64,
+    /// How many of its searches have been cancelled since it was last answered.
+    pub cancellations: u32,
+    /// Its place among those that may need a provisional path.
+    standby: Option<(Lane, u64)>,
     listing: Listing,
 }
 
@@ -72,6 +78,8 @@ pub(crate) struct RequestTable {
     queue: Queue,
     /// The units queued for a search that have not yet been weighed for a shared search.
     by_goal: BTreeSet<(GoalKey, Slot)>,
+    /// The waiting units that may have no way to walk meanwhile, most pressing first.
+    standby: BTreeSet<((Lane, u64), Slot)>,
     /// Units to be queued as the tick ends.
     deferred: Vec<(Slot, Lane)>,
     /// The units whose last search stopped at a limit, which another kind of search may not reach.
@@ -99,6 +107,9 @@ impl RequestTable {
             has_missed: false,
             wait: None,
             since: self.tick,
+            served: 0,
+            cancellations: 0,
+            standby: None,
             listing: Listing::default(),
         }));
         self.enqueue(slot, Lane::of(priority));
@@ -116,10 +127,12 @@ impl RequestTable {
 
         let old_goal = core::mem::replace(&mut unit.goal, goal);
         (unit.priority, unit.has_missed) = (priority, false);
+        unit.cancellations += u32::from(matches!(unit.wait, Some((Wait::Searching, _))));
         let keeps_place = matches!(unit.wait, Some((Wait::Queued(queued), _)) if queued == lane);
         self.by_goal.remove(&(old_goal, slot));
         if keeps_place {
             self.by_goal.insert((goal, slot));
+            self.stand_by(slot, lane);
         } else {
             self.end_wait(slot);
             self.enqueue(slot, lane);
@@ -203,16 +216,50 @@ impl RequestTable {
             Some((Wait::Queued(queued), _)) => lane == Lane::Review || queued <= lane,
             Some((Wait::Searching, _)) => true,
         };
+        let goal = unit.goal;
+        if lane != Lane::Review {
+            self.stand_by(slot, lane);
+        }
         if is_covered {
             return;
         }
         if lane != Lane::Review {
-            self.by_goal.insert((unit.goal, slot));
+            self.by_goal.insert((goal, slot));
         }
         if let Some(ticket) = self.begin_wait(slot, Wait::Queued(lane)) {
             self.queue.push(lane, ticket);
         }
         (self.queue).prune(self.waiting, |ticket| holder(&self.units, ticket).is_some());
+    }
+
+    /// Has a waiting unit looked at for a provisional path.
+    pub fn stand_by(&mut self, slot: Slot, lane: Lane) {
+        let Some(unit) = self
+            .units
+            .get_mut(slot.0)
+            .filter(|unit| unit.standby.is_none_or(|old| lane < old.0))
+        else {
+            return;
+        };
+        self.serial += 1;
+        if let Some(old) = unit.standby.replace((lane, self.serial)) {
+            self.standby.remove(&(old, slot));
+        }
+        self.standby.insert(((lane, self.serial), slot));
+    }
+
+    pub fn standby_count(&self) -> usize {
+        self.standby.len()
+    }
+
+    pub fn first_on_standby(&self) -> Option<Slot> {
+        Some(self.standby.first()?.1)
+    }
+
+    pub fn end_standby(&mut self, slot: Slot) {
+        if let Some(place) = self.get_mut(slot).and_then(|unit| unit.standby.take()) {
+            self.standby.remove(&(place, slot));
+        }
     }
 
     /// Queues a unit that has just been answered. The answer reaches its components only as the
@@ -263,6 +310,7 @@ impl RequestTable {
     }
 
     pub fn end_wait(&mut self, slot: Slot) {
+        self.end_standby(slot);
         if let Some(unit) = self.get_mut(slot)
             && unit.wait.take().is_some()
         {

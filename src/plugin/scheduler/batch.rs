@@ -8,7 +8,9 @@ use core::{
     task::Poll,
 };
 
-use bevy::tasks::ComputeTaskPool;
+use std::sync::{Mutex, PoisonError};
+
+use bevy::{prelude::Resource, tasks::ComputeTaskPool};
 
 use crate::{
     grid::Grid,
@@ -44,7 +46,7 @@ pub(crate) enum Attempt {
 }
 
 impl Attempt {
-    pub fn abandon(self, searchers: &mut Searchers) {
+    pub fn abandon(self, searchers: &Searchers) {
         if let Self::Paused(searcher) = self {
             searchers.give_back(searcher);
         }
@@ -58,7 +60,12 @@ pub(crate) fn advance(
     mut allowed: impl FnMut(u64) -> u64,
 ) -> Option<Finished> {
     while let Some(left) = allowed(searcher.work()).checked_sub(searcher.work()) {
-        let nodes = left.min(SLICE) / searcher.node_work() + 1;
+        // An edit would restart a search over the hierarchy, so that one is never left paused.
+        let nodes = if searcher.is_over_gates() {
+            u64::MAX
+        } else {
+            left.min(SLICE) / searcher.node_work() + 1
+        };
         if let Poll::Ready(result) = searcher.resume(grid, nodes) {
             return Some(Finished::new(searcher, result));
         }
@@ -66,31 +73,53 @@ pub(crate) fn advance(
     None
 }
 
-/// Searchers kept for their memory, one for each thread that has needed one.
-#[derive(Default)]
+/// Searchers kept for their memory, and shared by all systems and threads.
+#[derive(Resource, Default)]
 #[expect(clippy::vec_box, reason = "searchers are large, and are handed about")]
-pub(crate) struct Searchers(Vec<Box<Searcher>>);
+pub(crate) struct Searchers(Mutex<Vec<Box<Searcher>>>);
 
 impl Searchers {
-    pub(crate) fn take(&mut self) -> Box<Searcher> {
-        self.0.pop().unwrap_or_default()
+    pub(crate) fn take(&self) -> Box<Searcher> {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .pop()
+            .unwrap_or_default()
     }
 
-    pub(crate) fn reserve(&mut self, grid: &Grid) {
-        let mut searcher = self.take();
-        searcher.reserve(grid);
-        self.give_back(searcher);
-    }
-
-    fn give_back(&mut self, mut searcher: Box<Searcher>) {
+    fn give_back(&self, mut searcher: Box<Searcher>) {
         searcher.cancel();
-        self.0.push(searcher);
+        let mut idle = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // One for each thread, and one for a sliced search.
+        if idle.len() <= ComputeTaskPool::try_get().map_or(1, threads_of) {
+            idle.push(searcher);
+        }
+    }
+
+    pub(crate) fn with_one<T>(&self, work: impl FnOnce(&mut Searcher) -> T) -> T {
+        let mut searcher = self.take();
+        let result = work(&mut searcher);
+        self.give_back(searcher);
+        result
+    }
+
+    /// Searches for `query` at once, unless it takes more than `nodes`. If so, returns the work wasted.
+    pub(crate) fn try_within(
+        &self,
+        grid: &Grid,
+        query: &PathQuery,
+        nodes: u64,
+    ) -> Result<Finished, u64> {
+        self.with_one(|searcher| match searcher.start_for(grid, query, nodes) {
+            Poll::Ready(result) => Ok(Finished::new(searcher, result)),
+            Poll::Pending => Err(searcher.work()),
+        })
     }
 
     /// Searches for `queries` in order, at least until their work adds up to more than `budget`.
     /// `expected` is a guess at the work of them all.
     pub(crate) fn run(
-        &mut self,
+        &self,
         grid: &Grid,
         queries: &[&PathQuery],
         budget: u64,
@@ -104,8 +133,7 @@ impl Searchers {
             tallies: queries.iter().map(|_| Tally::default()).collect(),
         };
         let pool = ComputeTaskPool::try_get().filter(|_| expected.min(budget) >= WORTH_SHARING);
-        // The calling thread works too, unless it is all that there is.
-        let threads = pool.map_or(1, |pool| pool.thread_num() + usize::from(HAS_THREADS));
+        let threads = pool.map_or(1, threads_of);
         let shifts = match (pool, threads.min(queries.len())) {
             (Some(pool), threads @ 2..) => {
                 let (batch, searchers) = (
@@ -122,7 +150,9 @@ impl Searchers {
         };
         let mut attempts: Vec<_> = queries.iter().map(|_| None).collect();
         for (done, searcher) in shifts {
-            self.0.extend(searcher);
+            searcher
+                .into_iter()
+                .for_each(|searcher| self.give_back(searcher));
             done.into_iter()
                 .for_each(|(index, job)| attempts[index] = Some(job));
         }
@@ -130,7 +160,10 @@ impl Searchers {
     }
 }
 
-const HAS_THREADS: bool = bevy::tasks::cfg::multi_threaded!();
+/// The calling thread works too, unless it is all that there is.
+fn threads_of(pool: &ComputeTaskPool) -> usize {
+    pool.thread_num() + usize::from(bevy::tasks::cfg::multi_threaded!())
+}
 
 #[derive(Default)]
 struct Tally {

@@ -41,19 +41,19 @@ pub(crate) struct TickBudget {
     pub budget: Budget,
     /// Counts the ticks.
     pub number: u64,
+    /// Counts the places that fields have taken in their queue.
+    pub field_turns: u64,
     /// What moving the occupants has borrowed from the ticks to come, and the most that it may.
     debt: u64,
     credit: u64,
 }
 
 impl TickBudget {
-    /// Lets `work` spend what is left, and up to half of the next tick's budget. It returns any
-    /// more that it spent. Searches would otherwise leave nothing for making way.
-    /// Returns all that was spent.
-    pub fn with_credit(&mut self, work: impl FnOnce(&mut Budget) -> u64) -> u64 {
+    /// Lets `work` spend what is left, and up to half of the next tick's budget, and returns what it
+    /// spent. Searches would otherwise leave nothing for making way.
+    pub fn with_credit(&mut self, work: impl FnOnce(&mut Budget)) -> u64 {
         let available = (self.budget.left() + self.credit).saturating_sub(self.debt);
-        let mut budget = Budget::new(available);
-        let spent = work(&mut budget) + available - budget.left();
+        let spent = Budget::new(available).lend(available, work);
         let owed = self.debt + spent;
         self.debt = owed - self.budget.spend(owed);
         spent

@@ -6,12 +6,11 @@ use smallvec::SmallVec;
 use crate::{
     grid::GridVersion,
     plugin::{
-        Attempt, Finished, Lane, SearchGroup, Searchers, ServiceContext, SingleSearch,
-        SlicedSearch, SlicedSearches, Slot, Ticket, Turn, WorkEstimate, handling, is_shared_with,
-        revalidate, review_work, span,
+        Attempt, Finished, Lane, REVIEWING, SearchGroup, Searchers, ServiceContext, SingleSearch,
+        SlicedSearch, SlicedSearches, Slot, Ticket, Turn, WorkEstimate, handling, revalidate, span,
     },
-    route::PathQuery,
-    search::Budget,
+    route::{PathQuery, Sharers},
+    search::{Algorithm, Budget},
 };
 
 /// Fewer units than this never share a backward search. The `crowd` benchmark set it.
@@ -20,6 +19,10 @@ const SMALLEST_SHARED: usize = 8;
 const ALWAYS_TRIED: u64 = 32;
 /// Searches are gathered until they should take this many thirds of the budget, as some will be quicker.
 const OVERBOOKING: u64 = 4;
+/// A sliced search leaves one part in this many to those that it has overtaken.
+const OVERTAKEN_SHARE: u64 = 8;
+/// A request whose goal has outrun this many searches gets its next at once, or it would get none.
+const MOST_CANCELLATIONS: u32 = 3;
 
 /// The distinct queries that need a search, in order.
 #[derive(Default)]
@@ -48,6 +51,7 @@ impl Job {
         SearchGroup {
             tickets: self.tickets().collect(),
             is_shared: false,
+            lane: self.lane,
         }
     }
 }
@@ -55,7 +59,7 @@ impl Job {
 /// Serving one grid's requests on one tick.
 pub(crate) struct Dispatch<'a, 'b, 'w, 's> {
     pub context: &'a mut ServiceContext<'b, 'w, 's>,
-    pub searchers: &'a mut Searchers,
+    pub searchers: &'a Searchers,
     pub sliced: &'a mut SlicedSearches,
     pub estimate: &'a mut WorkEstimate,
     /// False while upkeep that a sliced search has put off is still to be done.
@@ -84,27 +88,42 @@ impl Dispatch<'_, '_, '_, '_> {
             }
             self.go_on(budget);
         }
+        budget.charge(self.context.take_work());
     }
 
     fn go_on(&mut self, budget: &mut Budget) {
-        self.sliced.running = (self.sliced.running.take()).and_then(|it| it.go_on(self, budget));
+        let Some(search) = self.sliced.running.pop() else {
+            return;
+        };
+        if self.sliced.is_running() {
+            budget.lend(budget.left() / OVERTAKEN_SHARE, |part| self.go_on(part));
+        }
+        let unfinished = search.go_on(self, budget);
+        self.sliced.running.extend(unfinished);
+        budget.charge(self.context.take_work());
     }
 
     fn unpark(&mut self) {
         self.sliced.parked.prune(self.context.table);
-        while self.may_begin_sliced()
-            && let Some(group) = self.sliced.parked.pop(self.context.table)
+        while self.may_unpark()
+            && let Some(group) = self
+                .sliced
+                .parked
+                .pop(self.sliced.lane(), self.context.table)
         {
-            self.sliced.running = SlicedSearch::begin(group, self.context, self.searchers);
+            self.sliced
+                .running
+                .extend(SlicedSearch::begin(group, self.context, self.searchers));
         }
     }
 
-    fn may_begin_sliced(&self) -> bool {
-        self.may_slice && !self.sliced.is_running()
+    fn may_unpark(&self) -> bool {
+        (self.may_slice || self.sliced.is_running())
+            && self.sliced.parked.has_any_before(self.sliced.lane())
     }
 
     fn has_room_for_sliced(&self) -> bool {
-        self.may_begin_sliced() && self.sliced.parked.is_empty()
+        self.may_slice && !self.sliced.is_running() && self.sliced.parked.is_empty()
     }
 
     /// Serves turns until the budget or the queue runs out, or a parked search can begin.
@@ -112,7 +131,8 @@ impl Dispatch<'_, '_, '_, '_> {
         while !budget.is_spent() && self.context.table.has_queue() {
             let jobs = self.gather(budget);
             self.search(jobs, budget);
-            if self.may_begin_sliced() && !self.sliced.parked.is_empty() {
+            budget.charge(self.context.take_work());
+            if self.may_unpark() {
                 return;
             }
         }
@@ -126,13 +146,17 @@ impl Dispatch<'_, '_, '_, '_> {
         {
             // Later turns must leave something for the searches that came before them.
             let most = budget.left() - u64::from(jobs.expected > 0);
-            budget.spend(self.take_turn(turn, lane, &mut jobs).unwrap_or(0).min(most));
+            self.take_turn(turn, lane, &mut jobs);
+            self.context.work -= budget.spend(self.context.work.min(most));
+            if self.context.work > 0 {
+                break;
+            }
         }
         jobs
     }
 
-    /// Serves a turn, or adds it to `jobs`. Returns the work done.
-    fn take_turn(&mut self, turn: Turn, lane: Lane, jobs: &mut Jobs) -> Option<u64> {
+    /// Serves a turn, or adds it to `jobs`.
+    fn take_turn(&mut self, turn: Turn, lane: Lane, jobs: &mut Jobs) -> Option<()> {
         let (context, slot) = (&mut *self.context, turn.ticket.slot);
         if lane != Lane::Review && context.put_off_if_paused(slot) {
             return None;
@@ -140,10 +164,9 @@ impl Dispatch<'_, '_, '_, '_> {
         let query = context.query(slot).filter(|_| lane != Lane::Review);
         let (unit, grid) = (context.table.get(slot)?, context.state.grid.as_ref()?);
         let Some(query) = query else {
-            let work = review_work(grid, unit.validated);
+            context.work += REVIEWING;
             context.table.end_wait(slot);
-            revalidate(context, slot, None);
-            return Some(work);
+            return revalidate(context, slot);
         };
         // Among sliced searches, a broken path is no more urgent than no path at all.
         let lane = if lane == Lane::Shortcut {
@@ -152,13 +175,19 @@ impl Dispatch<'_, '_, '_, '_> {
             Lane::of(unit.priority)
         };
         let (version, span) = (grid.version(), span(grid, &query));
+        let is_outrun =
+            unit.cancellations >= MOST_CANCELLATIONS && !context.takes_provisional(slot);
         if let Some(&job) = jobs.by_query.get(&query) {
             jobs.jobs[job].turns.push(turn);
             jobs.expected += handling(None);
-        } else if let Some(result) = context.state.cache.get(grid, &query) {
+        } else if let Some(result) = context.state.cache.get(grid, &query, &mut context.work) {
             context.state.remember(&query);
+            context.work += handling(Some(&result));
             context.answer(turn.ticket, Some(&result), version);
-            return Some(handling(Some(&result)));
+        } else if is_outrun {
+            let finished = self.searchers.try_within(grid, &query, u64::MAX).ok()?;
+            self.context.work += finished.work;
+            self.conclude(&query, &finished, [turn.ticket], version);
         } else if !self.join_shared_search(slot, lane, &query) {
             let expected = span * self.estimate.work_per_step();
             let is_tried =
@@ -190,7 +219,8 @@ impl Dispatch<'_, '_, '_, '_> {
             match attempt {
                 Some(Attempt::Finished(finished)) if is_turn && finished.work <= budget.left() => {
                     budget.spend(finished.work);
-                    self.conclude(&job.query, &finished, job.tickets(), version, budget);
+                    self.conclude(&job.query, &finished, job.tickets(), version);
+                    budget.charge(self.context.take_work());
                 }
                 Some(attempt) if is_turn && self.has_room_for_sliced() => {
                     let tickets = self.context.table.set_aside(job.tickets());
@@ -200,9 +230,10 @@ impl Dispatch<'_, '_, '_, '_> {
                         attempt,
                         paid,
                     };
-                    self.sliced.running = Some(SlicedSearch::single(
+                    self.sliced.running.push(SlicedSearch::single(
                         self.context.state.grid()?,
                         tickets,
+                        job.lane,
                         search,
                     ));
                 }
@@ -212,7 +243,7 @@ impl Dispatch<'_, '_, '_, '_> {
                     }
                     // One that could not finish on half of all there was must wait to be sliced.
                     if is_turn && budget.spend(u64::MAX) >= self.queue_share / 2 {
-                        self.sliced.parked.push(job.lane, job.group());
+                        self.sliced.parked.push(job.group());
                     } else {
                         job.turns
                             .into_iter()
@@ -223,7 +254,7 @@ impl Dispatch<'_, '_, '_, '_> {
         }
         for job in untried {
             budget.spend(handling(None));
-            self.sliced.parked.push(job.lane, job.group());
+            self.sliced.parked.push(job.group());
         }
         Some(())
     }
@@ -236,16 +267,17 @@ impl Dispatch<'_, '_, '_, '_> {
         let Some((others, grid)) = others.zip(context.state.grid()) else {
             return false;
         };
-        let (mut members, mut trips, mut shared) = (Vec::new(), Vec::new(), None);
+        let (mut members, mut trips, mut sharers) = (Vec::new(), Vec::new(), Sharers::default());
         for other in others {
             if let Some(asked) = context.query(other)
                 && asked.goal == query.goal
-                && is_shared_with(&mut shared, grid, &asked)
+                && sharers.admits(grid, &asked)
             {
                 members.push(other);
                 trips.push((span(grid, &asked), asked.from));
             }
         }
+        context.work += sharers.work;
         trips.sort_unstable();
         trips.dedup();
         let apart = trips.iter().map(|trip| trip.0).sum::<u64>() * self.estimate.work_per_step();
@@ -259,7 +291,11 @@ impl Dispatch<'_, '_, '_, '_> {
             .iter()
             .filter_map(|&member| context.table.begin_search(member));
         let (tickets, is_shared) = (tickets.collect(), true);
-        (self.sliced.parked).push(lane, SearchGroup { tickets, is_shared });
+        self.sliced.parked.push(SearchGroup {
+            tickets,
+            is_shared,
+            lane,
+        });
         members.contains(&slot)
     }
 
@@ -270,18 +306,24 @@ impl Dispatch<'_, '_, '_, '_> {
         finished: &Finished,
         tickets: impl IntoIterator<Item = Ticket>,
         version: GridVersion,
-        budget: &mut Budget,
     ) {
         let state = &mut *self.context.state;
         state.stats.searches += 1;
         state.stats.expanded += finished.expanded;
         state.remember(query);
-        if let Some(grid) = &state.grid {
+        if let Some(grid) = &mut state.grid {
+            if query
+                .settings
+                .as_ref()
+                .is_some_and(|it| it.algorithm == Algorithm::Hierarchical)
+            {
+                grid.want_hierarchy();
+            }
             self.estimate.note(span(grid, query), finished.work);
             state.cache.insert(grid, query, &finished.result, version);
         }
         for ticket in tickets {
-            budget.spend(handling(Some(&finished.result)));
+            self.context.work += handling(Some(&finished.result));
             self.context.answer(ticket, Some(&finished.result), version);
         }
     }

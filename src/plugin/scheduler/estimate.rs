@@ -1,14 +1,16 @@
 //! What serving a request is expected to cost, in nodes. The `service` benchmark set these figures.
 
 use crate::{
-    grid::{Change, Grid, GridVersion},
+    grid::Grid,
     route::{PathQuery, PathResult},
 };
 
-/// The work of handing a unit an answer, or of looking at one again, and the steps of a path that
+/// The work of handing a unit an answer, and the steps of a path that
 /// add one node to it.
 const HANDLING: u64 = 24;
 const STEPS_PER_NODE: u64 = 16;
+/// The work of looking at an answer again, before any edits are weighed.
+pub(crate) const REVIEWING: u64 = 6;
 /// The running means forget one part in this many with each search.
 const MEMORY: u64 = 16;
 /// The work per step that is assumed before any search.
@@ -18,14 +20,6 @@ const FIRST_WORK_PER_STEP: u64 = 16;
 pub(crate) fn handling(result: Option<&PathResult>) -> u64 {
     let path = result.and_then(|result| result.as_ref().ok());
     HANDLING + path.map_or(0, |path| path.steps() as u64 / STEPS_PER_NODE)
-}
-
-/// The work of validating an answer against the edits since `version`.
-pub(crate) fn review_work(grid: &Grid, version: GridVersion) -> u64 {
-    HANDLING
-        + (grid.changes_since(version).into_iter().flatten())
-            .map(Change::tile_count)
-            .sum::<u64>()
 }
 
 /// Roughly how many steps `query` is.

@@ -1,24 +1,43 @@
 //! Keeping fields current on the tick's budget.
 
+use core::cmp::Reverse;
+
 use bevy::{
-    ecs::{query::QueryData, system::SystemParam},
+    ecs::{entity::EntityHashMap, query::QueryData, system::SystemParam},
     prelude::*,
 };
 
 use crate::{
-    plugin::{Flow, GridState, NavField, Paused, TickBudget},
+    plugin::{Flow, FollowField, GridState, NavField, PathStatus, Paused, TickBudget},
     route::{FlowField, Source},
 };
 
-/// The grid and flow that an entity's [`FlowField`] was made for.
+/// One round in this many goes by the queue alone, so that no field starves.
+const FAIR_ROUND: u64 = 8;
+
 #[derive(Component, Default)]
-pub(crate) struct BuiltFor(Option<(Entity, Flow)>);
+pub(crate) struct FieldUpkeep {
+    /// The grid and flow that the entity's [`FlowField`] was made for.
+    built_for: Option<(Entity, Flow)>,
+    /// While it is outdated, its place in the queue, and what it has spent there.
+    turn: Option<u64>,
+    spent: u64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Demand {
+    #[default]
+    Unfollowed,
+    Followed,
+    /// A follower stands until it has got further.
+    Awaited,
+}
 
 type Field = (
     Entity,
     Ref<'static, NavField>,
     &'static mut FlowField,
-    &'static mut BuiltFor,
+    &'static mut FieldUpkeep,
 );
 
 #[derive(SystemParam)]
@@ -27,8 +46,9 @@ pub(crate) struct Fields<'w, 's> {
     grids: Query<'w, 's, &'static mut GridState>,
     paused: Paused<'w, 's>,
     tick: ResMut<'w, TickBudget>,
-    /// Counts the times that fields have had work to share, so that they take turns to go first.
-    rounds: Local<'s, usize>,
+    followers: Query<'w, 's, (&'static FollowField, &'static PathStatus)>,
+    /// Counts the times that fields have had work to share.
+    rounds: Local<'s, u64>,
 }
 
 /// Gives fields up to half of the budget before requests are served.
@@ -40,7 +60,7 @@ pub(crate) fn begin_updates(mut all: Fields) {
             Flow::Fleeing { daring } if daring.is_nan() => Flow::Fleeing { daring: 1.0 },
             flow => flow,
         };
-        if built.0.replace((nav.grid, flow)) != Some((nav.grid, flow)) {
+        if built.built_for.replace((nav.grid, flow)) != Some((nav.grid, flow)) {
             *field = match flow {
                 Flow::Towards => FlowField::default(),
                 Flow::Fleeing { daring } => FlowField::fleeing(None::<Source>, daring),
@@ -59,7 +79,7 @@ pub(crate) fn finish_updates(mut all: Fields) {
 }
 
 impl Fields<'_, '_> {
-    /// Shares up to `most` equally among the outdated fields.
+    /// Spends up to `most` on the outdated fields, finishing each before the next.
     fn update(&mut self, most: u64) {
         let is_outdated = |(entity, nav, field, _): &<Field as QueryData>::Item<'_, '_>| {
             let state = self.grids.get(nav.grid).ok();
@@ -72,17 +92,41 @@ impl Fields<'_, '_> {
         if outdated.is_empty() || most.min(self.tick.budget.left()) == 0 {
             return;
         }
-        *self.rounds = self.rounds.wrapping_add(1);
-        let first = *self.rounds % outdated.len();
-        outdated.rotate_left(first);
+        *self.rounds += 1;
+        let mut demands = EntityHashMap::<Demand>::new();
+        if outdated.len() > 1 && !self.rounds.is_multiple_of(FAIR_ROUND) {
+            for (follow, status) in &self.followers {
+                let own = if *status == PathStatus::Waiting {
+                    Demand::Awaited
+                } else {
+                    Demand::Followed
+                };
+                let demand = demands.entry(follow.field).or_default();
+                *demand = own.max(*demand);
+            }
+        }
+        for (.., upkeep) in outdated.iter_mut().filter(|field| field.3.turn.is_none()) {
+            self.tick.field_turns += 1;
+            (upkeep.turn, upkeep.spent) = (Some(self.tick.field_turns), 0);
+        }
+        outdated.sort_by_cached_key(|(entity, .., upkeep)| {
+            (Reverse(demands.get(entity).copied()), upkeep.turn)
+        });
         self.tick.budget.lend(most, |budget| {
-            budget.share(&mut outdated, |(_, nav, field, _), part| {
-                if let Ok(mut state) = self.grids.get_mut(nav.grid)
+            for (_, nav, mut field, mut upkeep) in outdated {
+                if !budget.is_spent()
+                    && let Ok(mut state) = self.grids.get_mut(nav.grid)
                     && let Some(grid) = state.grid()
                 {
-                    state.stats.upkeep_work += part.spend(field.update_within(grid, part.left()));
+                    let spent = budget.spend(field.update_within(grid, budget.left()));
+                    upkeep.spent += spent;
+                    // One that edits keep from ever being finished must let the others by.
+                    if field.is_current(grid) || upkeep.spent > 3 * grid.open_count() as u64 {
+                        upkeep.turn = None;
+                    }
+                    state.stats.upkeep_work += spent;
                 }
-            });
+            }
         });
     }
 }

@@ -6,18 +6,27 @@ mod dispatch;
 mod estimate;
 mod fields;
 mod parked;
+mod provisional;
 mod sliced;
 
 use bevy::prelude::*;
 
-pub use self::budget::*;
 pub(crate) use self::{batch::*, dispatch::*, estimate::*, fields::*, parked::*, sliced::*};
+pub use self::{budget::*, provisional::*};
 use crate::{
     grid::{Grid, UpkeepCredit},
     plugin::{GridState, RequestTable, ServiceContext, Units},
     route::SearchSettings,
     search::Budget,
 };
+
+/// While followers stand, their provisional paths leave one part in this many to all else.
+const LEFT_BY_STANDBY: u64 = 8;
+/// With fewer than this many standing, their own searches may well end before a hierarchy is made,
+/// so the two get half each.
+const FEW_STANDING: usize = 8;
+/// Followers left standing by a tick may borrow one part in this many of the next.
+const STANDBY_CREDIT: u64 = 4;
 
 /// The work under way for one grid's requests.
 #[derive(Component, Default)]
@@ -27,15 +36,21 @@ pub(crate) struct Scheduler {
     estimate: WorkEstimate,
     /// What searches were last made with: the settings, and a measure of the landmarks' strength.
     searched_with: (SearchSettings, u32),
+    /// Whether it has ever had a request.
+    is_used: bool,
+    /// Whether the last tick left followers with nothing to walk.
+    has_backlog: bool,
+    /// Work that could not stop when the budget ran out. Nothing more is done until it is paid for.
+    debt: u64,
 }
 
 pub(crate) fn serve_requests(
     mut tick: ResMut<TickBudget>,
     mut grids: Query<(&mut GridState, &mut RequestTable, &mut Scheduler)>,
     mut units: Units,
-    mut searchers: Local<Searchers>,
+    searchers: Res<Searchers>,
 ) {
-    let mut busy = Vec::new();
+    let (mut busy, mut idle) = (Vec::new(), Vec::new());
     for (mut state, mut table, mut scheduler) in grids.iter_mut().filter(|it| !it.0.is_paused) {
         table.tick += 1;
         if scheduler.has_grown_stronger(&state) {
@@ -44,36 +59,43 @@ pub(crate) fn serve_requests(
         if core::mem::take(&mut state.is_loading)
             && let Some(grid) = state.grid()
         {
-            searchers.reserve(grid);
+            searchers.with_one(|searcher| searcher.reserve(grid));
         }
         state.stats.waiting = table.waiting();
-        let has_requests = table.waiting() > 0 || scheduler.sliced.is_running();
-        if (state.grid()).is_some_and(|grid| has_requests || grid.indexes().has_work()) {
-            busy.push((state, table, scheduler));
+        let has_requests =
+            table.waiting() > 0 || scheduler.sliced.is_running() || scheduler.debt > 0;
+        scheduler.is_used |= has_requests;
+        // A game may define many profiles that no unit ever takes.
+        let is_kept_up = |grid: &Grid| {
+            grid.indexes().has_work() && (scheduler.is_used || grid.derived_from.is_none())
+        };
+        match state.grid() {
+            Some(_) if has_requests => busy.push((state, table, scheduler)),
+            Some(grid) if is_kept_up(grid) => idle.push((state, table, scheduler)),
+            _ => {}
         }
     }
-    // Grids take turns to go first. If there is enough for all, those with no requests go before
-    // the others, as they leave the most.
-    let first = tick.number as usize % busy.len().max(1);
-    busy.rotate_left(first);
-    if tick.budget.left() >= busy.len() as u64 {
-        busy.sort_by_key(|(_, table, _)| table.waiting() > 0);
+    // Grids take turns to go first, and those with no requests get only what the others leave.
+    for mut grids in [busy, idle] {
+        let first = tick.number as usize % grids.len().max(1);
+        grids.rotate_left(first);
+        tick.budget
+            .share(&mut grids, |(state, table, scheduler), budget| {
+                let (units, work) = (&mut units, 0);
+                scheduler.tick(
+                    &mut ServiceContext {
+                        state,
+                        table,
+                        units,
+                        work,
+                    },
+                    &searchers,
+                    budget,
+                );
+                table.enqueue_deferred();
+                state.stats.waiting = table.waiting();
+            });
     }
-    tick.budget
-        .share(&mut busy, |(state, table, scheduler), budget| {
-            let units = &mut units;
-            scheduler.tick(
-                &mut ServiceContext {
-                    state,
-                    table,
-                    units,
-                },
-                &mut searchers,
-                budget,
-            );
-            table.enqueue_deferred();
-            state.stats.waiting = table.waiting();
-        });
 }
 
 impl Scheduler {
@@ -92,45 +114,99 @@ impl Scheduler {
         state.settings != before.0 || strength > before.1
     }
 
-    /// Spends one grid's share: up to half on upkeep, then on requests, then the rest on upkeep.
-    fn tick(
-        &mut self,
-        context: &mut ServiceContext,
-        searchers: &mut Searchers,
-        budget: &mut Budget,
-    ) {
-        let (share, turn) = (budget.left(), context.table.tick);
-        let most_upkeep = if context.table.waiting() > 0 {
-            budget.half(turn)
-        } else {
-            share
-        };
-        self.keep_up(context.state, budget, most_upkeep);
+    fn tick(&mut self, context: &mut ServiceContext, searchers: &Searchers, budget: &mut Budget) {
+        let (share, upkeep_before) = (budget.left(), context.state.stats.upkeep_work);
+        self.debt -= budget.spend(self.debt);
+        let mut own = Budget::new(budget.left());
+        if !own.is_spent() {
+            self.spend(context, searchers, &mut own);
+        }
+        budget.spend(budget.left() - own.left());
+        self.debt += own.overdraft();
+        let stats = &mut context.state.stats;
+        stats.search_work += share - budget.left() - (stats.upkeep_work - upkeep_before);
+    }
 
-        let before = budget.left();
-        let mut dispatch = Dispatch {
+    /// Spends on followers that stand, then on upkeep, then on requests, and the rest on upkeep.
+    fn spend(&mut self, context: &mut ServiceContext, searchers: &Searchers, budget: &mut Budget) {
+        let (share, turn) = (budget.left(), context.table.tick);
+        let is_made = context
+            .state
+            .grid()
+            .is_some_and(|grid| grid.indexes().hierarchy.is_ready());
+        let is_pressing =
+            self.has_backlog && (is_made || context.table.standby_count() >= FEW_STANDING);
+        let most = match context.table.waiting() {
+            0 => share,
+            _ if is_pressing => share - share / LEFT_BY_STANDBY,
+            _ if self.has_backlog => share / 2,
+            _ => share / LEFT_BY_STANDBY,
+        };
+        let most_upkeep = if is_pressing && is_made {
+            most / 2
+        } else {
+            most
+        };
+        let kept_up = keep_up(context.state, budget, most_upkeep, Grid::maintain_hierarchy);
+        if self.has_backlog {
+            budget.lend(most.saturating_sub(kept_up), |part| {
+                self.dispatch(context, searchers).serve_standby(part)
+            });
+        }
+        let most_upkeep = match context.table.waiting() {
+            0 => share,
+            _ if self.has_backlog => 0,
+            _ => budget.half(turn),
+        };
+        keep_up(context.state, budget, most_upkeep, |grid, part| {
+            self.credit.spend(grid, part, self.sliced.pin())
+        });
+
+        let mut dispatch = self.dispatch(context, searchers);
+        let searched = budget.lend(share, |part| dispatch.serve(part));
+        let credit = if is_pressing {
+            0
+        } else {
+            share.div_ceil(STANDBY_CREDIT)
+        };
+        budget.charge(Budget::new(credit).lend(credit, |part| dispatch.serve_standby(part)));
+        self.has_backlog = context.table.standby_count() > 0;
+
+        if let Some(grid) = context.state.grid() {
+            self.credit.earn(grid, share, searched, self.sliced.pin());
+        }
+        keep_up(context.state, budget, u64::MAX, |grid, part| {
+            self.credit.spend(grid, part, self.sliced.pin())
+        });
+    }
+
+    fn dispatch<'a, 'b, 'w, 's>(
+        &'a mut self,
+        context: &'a mut ServiceContext<'b, 'w, 's>,
+        searchers: &'a Searchers,
+    ) -> Dispatch<'a, 'b, 'w, 's> {
+        Dispatch {
             may_slice: !self.credit.is_owed(),
             sliced: &mut self.sliced,
             estimate: &mut self.estimate,
             context,
             searchers,
             queue_share: 0,
-        };
-        dispatch.serve(budget);
-        let searched = before - budget.left();
-        context.state.stats.search_work += searched;
-
-        if let Some(grid) = context.state.grid() {
-            self.credit.earn(grid, share, searched, self.sliced.pin());
-        }
-        self.keep_up(context.state, budget, u64::MAX);
-    }
-
-    fn keep_up(&mut self, state: &mut GridState, budget: &mut Budget, most: u64) {
-        if let Some(grid) = &mut state.grid {
-            state.stats.upkeep_work += budget.lend(most, |part| {
-                self.credit.spend(grid, part, self.sliced.pin())
-            });
         }
     }
+}
+
+/// Lets `upkeep` spend up to `most` on the grid's indexes, and returns what it spent.
+fn keep_up(
+    state: &mut GridState,
+    budget: &mut Budget,
+    most: u64,
+    upkeep: impl FnOnce(&mut Grid, &mut Budget),
+) -> u64 {
+    let before = budget.left();
+    if let Some(grid) = &mut state.grid {
+        budget.lend(most, |part| upkeep(grid, part));
+    }
+    state.stats.upkeep_work += before - budget.left();
+    before - budget.left()
 }

@@ -9,6 +9,7 @@ pub(crate) struct SearchGroup {
     pub tickets: Vec<Ticket>,
     /// Whether they share only their goal, rather than their whole query.
     pub is_shared: bool,
+    pub lane: Lane,
 }
 
 /// A queue of its own, so that priorities hold among sliced searches too.
@@ -20,22 +21,28 @@ pub(crate) struct Parked {
 }
 
 impl Parked {
-    pub fn push(&mut self, lane: Lane, group: SearchGroup) {
+    pub fn push(&mut self, group: SearchGroup) {
         if let Some(&first) = group.tickets.first() {
-            self.queue.push(lane, first);
+            self.queue.push(group.lane, first);
             self.groups.insert(first, group);
         }
     }
 
-    /// The next group in which somebody still waits.
-    pub fn pop(&mut self, table: &RequestTable) -> Option<SearchGroup> {
-        let turn = self.queue.pop(keep_waiting(&mut self.groups, table))?;
+    /// The next group in which somebody still waits, of the lanes before `end`.
+    pub fn pop(&mut self, end: Option<Lane>, table: &RequestTable) -> Option<SearchGroup> {
+        let turn = self
+            .queue
+            .pop_before(end, keep_waiting(&mut self.groups, table))?;
         self.groups.remove(&turn.ticket)
     }
 
     /// Keeps the groups in which nobody waits from piling up.
     pub fn prune(&mut self, table: &RequestTable) {
         (self.queue).prune(table.waiting(), keep_waiting(&mut self.groups, table));
+    }
+
+    pub fn has_any_before(&self, end: Option<Lane>) -> bool {
+        self.queue.has_any_before(end)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,36 +1,44 @@
-//! Sliced searches, which outlast a tick. A grid runs one at a time, beside its short ones.
+//! Sliced searches, which outlast a tick. A grid runs one at a time, beside its short ones,
+//! unless one of higher priority comes.
 
 use std::collections::VecDeque;
 
 use crate::{
     grid::{Grid, GridVersion, IndexPin},
     plugin::{
-        Attempt, Dispatch, Parked, SearchGroup, Searchers, ServiceContext, Ticket, advance,
+        Attempt, Dispatch, Lane, Parked, SearchGroup, Searchers, ServiceContext, Ticket, advance,
         handling,
     },
-    route::{PathQuery, SharedGoal, SharedGoalSearch},
+    route::{PathQuery, SharedGoalSearch, Sharers},
     search::Budget,
 };
 
-/// The sliced search under way, and those that wait for it.
+/// The sliced searches under way, and those that wait for them.
 #[derive(Default)]
 pub(crate) struct SlicedSearches {
-    pub running: Option<SlicedSearch>,
+    /// Each is in an earlier lane than the one before it.
+    pub running: Vec<SlicedSearch>,
     pub parked: Parked,
 }
 
 impl SlicedSearches {
     pub fn is_running(&self) -> bool {
-        self.running.is_some()
+        !self.running.is_empty()
     }
 
     pub fn pin(&self) -> Option<&IndexPin> {
-        self.running.as_ref().map(|search| &search.pin)
+        self.running.first().map(|search| &search.pin)
+    }
+
+    /// The lane of the most pressing search under way.
+    pub fn lane(&self) -> Option<Lane> {
+        self.running.last().map(|search| search.lane)
     }
 }
 
 pub(crate) struct SlicedSearch {
     tickets: VecDeque<Ticket>,
+    lane: Lane,
     version: GridVersion,
     pin: IndexPin,
     kind: SlicedKind,
@@ -49,13 +57,14 @@ pub(crate) struct SingleSearch {
 }
 
 impl SlicedSearch {
-    pub fn single(grid: &Grid, tickets: Vec<Ticket>, search: SingleSearch) -> Self {
-        Self::new(grid, tickets, SlicedKind::Single(Box::new(search)))
+    pub fn single(grid: &Grid, tickets: Vec<Ticket>, lane: Lane, search: SingleSearch) -> Self {
+        Self::new(grid, tickets, lane, SlicedKind::Single(Box::new(search)))
     }
 
-    fn new(grid: &Grid, tickets: Vec<Ticket>, kind: SlicedKind) -> Self {
+    fn new(grid: &Grid, tickets: Vec<Ticket>, lane: Lane, kind: SlicedKind) -> Self {
         Self {
             tickets: tickets.into(),
+            lane,
             version: grid.version(),
             pin: grid.indexes().pin(),
             kind,
@@ -66,14 +75,14 @@ impl SlicedSearch {
     pub fn begin(
         group: SearchGroup,
         context: &mut ServiceContext,
-        searchers: &mut Searchers,
+        searchers: &Searchers,
     ) -> Option<Self> {
         // While the group was parked, its units may have walked on and the grid may have changed.
         let (mut tickets, mut queries) = (Vec::new(), Vec::new());
-        let mut shared = None;
+        let mut sharers = Sharers::default();
         for ticket in group.tickets {
             let fits = |query: &PathQuery| match context.state.grid() {
-                Some(grid) if group.is_shared => is_shared_with(&mut shared, grid, query),
+                Some(grid) if group.is_shared => sharers.admits(grid, query),
                 _ => queries.first().is_none_or(|first| first == query),
             };
             let query = (context.table.holder(ticket)).and_then(|_| context.query(ticket.slot));
@@ -84,18 +93,21 @@ impl SlicedSearch {
                 context.table.send_back(ticket);
             }
         }
+        context.work += sharers.work;
         let (query, grid) = (queries.first()?, context.state.grid.as_ref()?);
-        if let Some(goal) = shared {
+        if let Some(goal) = sharers.goal {
             let search = SharedGoalSearch::new(grid, goal, queries.iter().map(|it| it.from));
             return Some(Self::new(
                 grid,
                 tickets,
+                group.lane,
                 SlicedKind::Shared(Box::new(search)),
             ));
         }
-        if let Some(result) = context.state.cache.get(grid, query) {
+        if let Some(result) = context.state.cache.get(grid, query, &mut context.work) {
             let version = grid.version();
             for ticket in tickets {
+                context.work += handling(Some(&result));
                 context.answer(ticket, Some(&result), version);
             }
             return None;
@@ -109,6 +121,7 @@ impl SlicedSearch {
         Some(Self::single(
             grid,
             tickets,
+            group.lane,
             SingleSearch {
                 query,
                 attempt,
@@ -153,7 +166,7 @@ impl SlicedSearch {
             && finished.work <= offered
         {
             budget.spend(finished.work.saturating_sub(single.paid));
-            dispatch.conclude(&single.query, finished, self.tickets, self.version, budget);
+            dispatch.conclude(&single.query, finished, self.tickets, self.version);
             return None;
         }
         single.paid += budget.spend(u64::MAX);
@@ -180,25 +193,9 @@ fn serve_shared(
         let query = context.query(ticket.slot);
         let result = query.and_then(|query| search.answer(&query)).map(Ok);
         // Tracing the path takes as long again as handing it over.
-        budget.spend(2 * handling(result.as_ref()));
         context.answer(ticket, result.as_ref(), version);
+        budget.charge(2 * handling(result.as_ref()) + context.take_work());
     }
     context.state.stats.searches += u64::from(tickets.is_empty());
     context.state.stats.crowd_searches += u64::from(tickets.is_empty());
-}
-
-/// Whether `query` can share a search for `goal`. The first that can share one sets it.
-pub(crate) fn is_shared_with(
-    goal: &mut Option<SharedGoal>,
-    grid: &Grid,
-    query: &PathQuery,
-) -> bool {
-    match (SharedGoal::of(grid, query), &*goal) {
-        (None, _) => false,
-        (Some(own), Some(goal)) => own == *goal,
-        (own, None) => {
-            *goal = own;
-            true
-        }
-    }
 }

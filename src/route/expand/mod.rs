@@ -2,10 +2,11 @@
 //! With `is_pruned` it is canonical ordering, which is the neighbour pruning of JPS without its jumps.
 
 mod dominance;
+mod gates;
 mod hops;
 mod jps;
 
-pub(crate) use self::{dominance::*, hops::*, jps::*};
+pub(crate) use self::{dominance::*, gates::*, hops::*, jps::*};
 use crate::{
     grid::{Cell, Costmap, Dir, Dirs, Neighbourhood, Tile, offer_wanted},
     route::{PackedParent, Parent, QueryView, Reached},

@@ -1,18 +1,21 @@
 //! A shared-goal search: one backward flood that answers many queries with the same goal.
 
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
-    grid::{Cell, Costmap, Dir, Grid, GridVersion},
+    grid::{Cell, Costmap, Dir, Grid, GridVersion, Region},
     route::{
         Backward, CellSet, Cells, Endpoints, Goal, NodePool, Parent, Path, PathBuilder, PathInfo,
         PathQuery, QueryView, Reached, SearchSettings, canonical_parent, goal_cells,
     },
     search::{Budget, Flood, Guarantee, NodeState, Objective, Store},
 };
+
+/// The work of reading one unit's query, and of weighing it.
+const ADMISSION_WORK: u64 = 3;
 
 /// Spreads from a goal until it has reached every start. Like a paused
 /// [`Searcher`](super::Searcher), it answers for the version that it began on.
@@ -54,21 +57,52 @@ pub(crate) struct SharedGoal {
 }
 
 impl SharedGoal {
-    /// There is none unless a shared search would answer `query` as well as its own search would.
-    pub fn of(grid: &Grid, query: &PathQuery) -> Option<Self> {
+    /// The region that `query` starts in, if a shared search would answer it as well as its own
+    /// would. Those that start in one region, and have one goal, can share a search.
+    fn region_of(grid: &Grid, query: &PathQuery) -> Option<Region> {
         let is_exact =
             |settings: &SearchSettings| settings.guarantee(grid.topology()) == Guarantee::Cheapest;
         let is_plain = query.settings.as_ref().is_none_or(is_exact)
             && query.rules.is_empty()
-            && (query.max_cost, query.max_nodes) == (None, None)
-            && grid.is_open(query.from);
-        let ends = is_plain
-            .then(|| Endpoints::new(grid, QueryView::plain(&grid.costmap), query))?
-            .ok()?;
+            && (query.max_cost, query.max_nodes) == (None, None);
+        grid.region(query.from).filter(|_| is_plain)
+    }
+
+    fn of(grid: &Grid, query: &PathQuery, work: &mut u64) -> Option<Self> {
+        let ends = Endpoints::new(grid, QueryView::plain(&grid.costmap), query, work).ok()?;
         let nearest = matches!(query.goal, Goal::Near(_)).then_some(ends.targets);
         Some(Self {
             goal: query.goal.clone(),
             nearest,
+        })
+    }
+}
+
+/// Picks out the queries that can share a search with the first that can share one.
+#[derive(Default)]
+pub(crate) struct Sharers {
+    pub goal: Option<SharedGoal>,
+    /// Whether those with the first one's goal can, by the region that they start in.
+    verdicts: BTreeMap<Region, bool>,
+    pub work: u64,
+}
+
+impl Sharers {
+    pub fn admits(&mut self, grid: &Grid, query: &PathQuery) -> bool {
+        self.work += ADMISSION_WORK;
+        let has_the_goal = self.goal.as_ref().is_none_or(|it| it.goal == query.goal);
+        let Some(region) = SharedGoal::region_of(grid, query).filter(|_| has_the_goal) else {
+            return false;
+        };
+        *self.verdicts.entry(region).or_insert_with(|| {
+            match (SharedGoal::of(grid, query, &mut self.work), &self.goal) {
+                (None, _) => false,
+                (Some(own), Some(goal)) => own == *goal,
+                (own, None) => {
+                    self.goal = own;
+                    true
+                }
+            }
         })
     }
 }

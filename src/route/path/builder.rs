@@ -114,18 +114,23 @@ impl PathBuilder {
     ) {
         self.legs.clear();
         self.start = start;
-        for visit in visits {
-            match visit.via.parent() {
-                Parent::Step(dir) => self.step(dir),
-                Parent::Link(_) => self.legs.push(Leg::Link(visit.node)),
-                Parent::Jump(_, origin) => self.legs.extend(jump_legs(costmap, origin, visit.node)),
-                Parent::Start => {}
-            }
+        visits
+            .into_iter()
+            .for_each(|visit| self.take(costmap, visit));
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, costmap: &Costmap, visit: Reached) {
+        match visit.via.parent() {
+            Parent::Step(dir) => self.step(dir),
+            Parent::Link(_) => self.legs.push(Leg::Link(visit.node)),
+            Parent::Jump(_, origin) => self.legs.extend(jump_legs(costmap, origin, visit.node)),
+            Parent::Start => {}
         }
     }
 
     #[inline(always)]
-    fn step(&mut self, dir: Dir) {
+    pub fn step(&mut self, dir: Dir) {
         match self.legs.last_mut() {
             Some(Leg::Walk(run)) if run.dir == dir => run.steps += 1,
             _ => self.legs.push(Leg::Walk(Run { dir, steps: 1 })),

@@ -14,6 +14,9 @@ use crate::{
 /// Past this many goals, looking each one up in an index costs more than it saves.
 pub(crate) const MANY_GOALS: usize = 32;
 
+/// Looking at this many cells takes about the time of one expansion.
+const CELLS_PER_NODE: u64 = 8;
+
 pub(crate) type Cells = SmallVec<[Cell; 4]>;
 
 /// The two ends of a query.
@@ -25,15 +28,21 @@ pub(crate) struct Endpoints {
 }
 
 impl Endpoints {
-    pub fn new(grid: &Grid, view: QueryView, query: &PathQuery) -> Result<Self, PathError> {
+    /// Adds to `work` what listing the goal's cells took.
+    pub fn new(
+        grid: &Grid,
+        view: QueryView,
+        query: &PathQuery,
+        work: &mut u64,
+    ) -> Result<Self, PathError> {
         query.rules.check()?;
         let start = start_cell(view, query.from, query.in_wall)?;
         let reach = view
             .is_indexed()
             .then(|| grid.indexes.regions.reach(view.costmap, start));
-        let mut targets = match (&query.goal, targets_from(view, &query.goal, start)) {
+        let mut targets = match (&query.goal, targets_from(view, &query.goal, start, work)) {
             (&Goal::Near(pos), Ok(_) | Err(PathError::GoalBlocked)) => match &reach {
-                Some(reach) => nearest_in_reach(grid, view, reach, pos),
+                Some(reach) => nearest_in_reach(grid, view, reach, pos, work),
                 // With no regions to ask, the search floods and takes the nearest that it saw.
                 None => view.costmap.lattice.cell(pos).into_iter().collect(),
             },
@@ -78,14 +87,22 @@ pub(crate) fn start_cell(
 }
 
 /// Enough of [`goal_cells`] that the cheapest path from `start` ends on one.
-fn targets_from(view: QueryView, goal: &Goal, start: Cell) -> Result<Cells, PathError> {
+fn targets_from(
+    view: QueryView,
+    goal: &Goal,
+    start: Cell,
+    work: &mut u64,
+) -> Result<Cells, PathError> {
     if let Some(ring) = Ring::of(view, goal) {
         let mut cells = ring.entrances(start);
+        *work += cells.len() as u64 / 2;
         cells.retain(|&mut cell| view.is_open(cell));
         if !cells.is_empty() {
             return Ok(cells);
         }
+        *work += ring.area() / CELLS_PER_NODE;
     }
+    *work += goal.tiles().len() as u64 / CELLS_PER_NODE;
     goal_cells(view, goal)
 }
 
@@ -153,7 +170,13 @@ pub(crate) fn nearness(view: QueryView, goal: TilePos) -> impl Fn(IVec2) -> u64 
 }
 
 /// The cells in `reach` that are nearest to `goal`, found by looking through the nearest chunks.
-fn nearest_in_reach(grid: &Grid, view: QueryView, reach: &Reach, goal: TilePos) -> Cells {
+fn nearest_in_reach(
+    grid: &Grid,
+    view: QueryView,
+    reach: &Reach,
+    goal: TilePos,
+    work: &mut u64,
+) -> Cells {
     let lattice = &view.costmap.lattice;
     let is_candidate = |cell| grid.indexes.regions.is_in(reach, cell) && view.is_open(cell);
     let at_goal = lattice.coords_of(goal);
@@ -178,12 +201,14 @@ fn nearest_in_reach(grid: &Grid, view: QueryView, reach: &Reach, goal: TilePos) 
         })
         .collect();
     chunks.sort_by_key(|&(least, ..)| least);
+    *work += chunks.len() as u64;
     let distance = nearness(view, goal);
     let (mut best, mut cells) = (u64::MAX, Cells::new());
     for (least, min, end) in chunks {
         if least > best {
             break;
         }
+        *work += u64::from((end - min).element_product()) / CELLS_PER_NODE;
         for coords in positions_between(min, end).map(|pos| lattice.coords_of(pos)) {
             let (cell, distance) = (lattice.cell_at(coords), distance(coords));
             if distance <= best && is_candidate(cell) {

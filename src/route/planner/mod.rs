@@ -8,8 +8,8 @@ mod view;
 
 pub(crate) use self::{endpoints::*, exact::*, ring::*, trip::*, view::*};
 use crate::{
-    grid::{Costmap, Grid, GridVersion, SearchDirection},
-    route::{Goal, PathError, PathQuery, SearchSettings, Smoothing},
+    grid::{Cell, Costmap, Grid, GridVersion, SearchDirection},
+    route::{Goal, Heuristic, PathError, PathQuery, SearchSettings, Smoothing},
     search::{Algorithm, Guarantee, Revisit, SearchOrder},
 };
 
@@ -25,6 +25,17 @@ pub(crate) enum Method {
     /// Any other best-first search, as the textbook has it.
     Textbook,
     IdaStar,
+    /// From gate to gate of the hierarchy.
+    Gates,
+}
+
+/// How a hierarchical search takes a trip whose ends are near each other. Gates would lead it far
+/// out of its way, but an exact search is slow if a long wall lies between.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum ShortTrips {
+    #[default]
+    Exactly,
+    AsLong,
 }
 
 /// Everything decided before a search begins.
@@ -42,15 +53,30 @@ pub(crate) struct Plan {
     pub version: GridVersion,
     pub max_cost: u64,
     pub max_nodes: u64,
+    /// Whether its heuristic is one that reads landmark tables.
+    pub reads_tables: bool,
 }
 
 impl Plan {
-    pub fn new(grid: &Grid, query: &PathQuery) -> Result<Self, PathError> {
+    /// Adds to `work` what finding the query's ends took.
+    pub fn new(
+        grid: &Grid,
+        query: &PathQuery,
+        short_trips: ShortTrips,
+        work: &mut u64,
+    ) -> Result<Self, PathError> {
         let overrides = Overrides::new(&grid.costmap, &query.rules);
         let view = QueryView::new(&grid.costmap, &overrides);
-        let ends = Endpoints::new(grid, view, query)?;
+        let ends = Endpoints::new(grid, view, query, work)?;
         let default = SearchSettings::default();
-        let settings = query.settings.as_ref().unwrap_or(&default);
+        let is_short = |&to: &Cell| grid.costmap.distance(ends.start, to) < SHORT_TRIP;
+        let suits_gates = || {
+            overrides.is_none()
+                && (short_trips == ShortTrips::AsLong || !ends.targets.iter().any(is_short))
+        };
+        let settings = (query.settings.as_ref())
+            .filter(|it| it.algorithm != Algorithm::Hierarchical || suits_gates())
+            .unwrap_or(&default);
         let (algorithm, guarantee) = (
             settings.algorithm,
             settings.guarantee_for(view.costmap.steps),
@@ -61,6 +87,7 @@ impl Plan {
         };
         let (trip, method, traits) = match (algorithm, guarantee) {
             (Algorithm::IdaStar { .. }, _) => textbook(Method::IdaStar, ends),
+            (Algorithm::Hierarchical, _) => textbook(Method::Gates, ends),
             (_, Guarantee::Cheapest) => plan_exact(grid, view, settings, ends),
             _ => textbook(Method::Textbook, ends),
         };
@@ -80,6 +107,7 @@ impl Plan {
             smoothing: query.smoothing,
             guarantee,
             version: grid.version(),
+            reads_tables: matches!(settings.heuristic, Heuristic::Auto | Heuristic::Landmarks),
             max_cost: query.max_cost.map_or(u64::MAX, |cost| cost.0),
             max_nodes: (algorithm.node_limit()).min(query.max_nodes.unwrap_or(u64::MAX)),
         })
@@ -115,7 +143,7 @@ impl Plan {
             Method::Jumps if self.traits.is_all_jumps => Self::MOST_NODE_WORK,
             Method::Jumps => 3,
             _ if self.overrides.is_some() => 2,
-            Method::Textbook | Method::IdaStar => 2,
+            Method::Textbook | Method::IdaStar | Method::Gates => 2,
             Method::PrunedSteps | Method::Steps => 1,
         }
     }

@@ -56,6 +56,13 @@ impl<'a> Ring<'a> {
         (self.min..=self.max).contains(&self.distance(self.view.costmap.lattice.coords(cell)))
     }
 
+    /// About the most cells that it has.
+    pub fn area(&self) -> u64 {
+        (2 * u64::from(self.max) + 1)
+            .saturating_pow(2)
+            .min(self.view.costmap.lattice.tile_count() as u64)
+    }
+
     pub fn cells(&self) -> Cells {
         self.band(self.min..=self.max).collect()
     }

@@ -64,6 +64,7 @@ impl SearchSettings {
     /// Whether a search with these settings uses the grid's landmark tables.
     pub fn reads_landmarks(&self) -> bool {
         self.algorithm.is_informed()
+            && self.algorithm != Algorithm::Hierarchical
             && matches!(self.heuristic, Heuristic::Auto | Heuristic::Landmarks)
     }
 

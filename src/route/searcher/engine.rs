@@ -3,10 +3,10 @@
 use core::task::Poll;
 
 use crate::{
-    grid::{Cell, Costmap, Grid, Landmarks, Lattice},
+    grid::{Cell, Costmap, Grid, Indexes, Lattice},
     route::{
-        CellSet, Goal, GraphUser, GridObjective, Method, NodePool, PackedParent, PathError,
-        PathResult, Plan, QueryView, Reached, Tracer, nearness,
+        CellSet, GateGoals, GateGraph, GateObjective, Goal, GraphUser, GridObjective, Method,
+        NodePool, PackedParent, PathError, PathResult, Plan, QueryView, Reached, Tracer, nearness,
     },
     search::{
         Algorithm, AnyFrontier, BestFirst, Buckets, Counters, Graph, IdaStar, NodeState, Outcome,
@@ -29,6 +29,7 @@ pub(crate) struct Engine {
     /// Set in place of `search` while the plan is for IDA*.
     ida_star: Option<IdaStar<Cell, PackedParent>>,
     goals: CellSet,
+    pub gate_goals: GateGoals,
     violations: Option<u64>,
     tracer: Tracer,
 }
@@ -58,7 +59,14 @@ impl Engine {
         }
         self.search = BestFirst::new(plan.order);
         self.search.limit(plan.search_limit());
-        if plan.method == Method::Textbook {
+        if plan.method == Method::Gates {
+            let clusters = grid.indexes.hierarchy.clusters(view.costmap);
+            self.gate_goals.assign(view.costmap, clusters, goals);
+            if plan.reads_tables {
+                GateGraph::aim(view.costmap, clusters, &mut self.gate_goals);
+            }
+        }
+        if matches!(plan.method, Method::Textbook | Method::Gates) {
             self.frontier.reset(plan.algorithm);
             return (self.search).seed(start, estimate, &mut self.frontier, &mut self.pool);
         }
@@ -101,18 +109,61 @@ impl Engine {
         &mut self,
         plan: &Plan,
         costmap: &Costmap,
-        landmarks: &Landmarks,
+        indexes: &Indexes,
         nodes: u64,
     ) -> Poll<PathResult> {
+        let nodes = nodes.min(plan.max_nodes - self.counters().expanded);
+        if plan.method == Method::Gates {
+            return self.run_over_gates(plan, costmap, indexes, nodes);
+        }
         let goals = core::mem::take(&mut self.goals);
-        let result = self.run_towards(GridObjective::new(plan, costmap, landmarks, &goals), nodes);
+        let result = self.run_towards(
+            GridObjective::new(plan, costmap, &indexes.landmarks, &goals),
+            nodes,
+        );
         self.goals = goals;
+        result
+    }
+
+    fn run_over_gates(
+        &mut self,
+        plan: &Plan,
+        costmap: &Costmap,
+        indexes: &Indexes,
+        nodes: u64,
+    ) -> Poll<PathResult> {
+        let graph = GateGraph::new(
+            costmap,
+            indexes.hierarchy.clusters(costmap),
+            &self.gate_goals,
+        );
+        let objective = GateObjective {
+            graph: &graph,
+            estimator: &plan.trip.estimator,
+            landmarks: &indexes.landmarks,
+            goals: &self.goals,
+        };
+        let result = match self.search.run(
+            &graph,
+            &objective,
+            &mut self.frontier,
+            &mut self.pool,
+            nodes,
+        ) {
+            Poll::Pending if self.search.counters.expanded < plan.max_nodes => Poll::Pending,
+            Poll::Pending => Poll::Ready(Err(PathError::NodeLimit)),
+            Poll::Ready(Outcome::Exhausted) => Poll::Ready(Err(PathError::Unreachable)),
+            Poll::Ready(Outcome::Found(end)) => Poll::Ready(
+                self.tracer
+                    .path_over(&graph, &self.pool, end, plan, costmap),
+            ),
+        };
+        self.gate_goals.work += graph.work.get();
         result
     }
 
     fn run_towards(&mut self, objective: GridObjective, nodes: u64) -> Poll<PathResult> {
         let plan = objective.plan;
-        let nodes = nodes.min(plan.max_nodes - self.counters().expanded);
         let mut progress = objective.with_graph((&mut *self, &objective, nodes));
         if progress.is_pending() {
             progress = match plan.method {

@@ -14,13 +14,12 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 pub(crate) use self::{cell_set::*, engine::*, node_pool::*, objective::*, trace::*, warm::*};
 use crate::{
-    grid::{Cell, Cost, Costmap, Grid, IndexPin, SearchDirection},
-    route::{Goal, MovementRange, PathError, PathQuery, PathResult, Plan, Rules},
+    grid::{Cell, Cost, Costmap, Grid, GridRevision, IndexPin, SearchDirection},
+    route::{
+        Goal, Method, MovementRange, PathError, PathQuery, PathResult, Plan, Rules, ShortTrips,
+    },
     search::{Counters, Flood, NodeState},
 };
-
-/// Listing this many goals takes about the time of one expansion.
-const GOALS_PER_NODE: u64 = 8;
 
 /// Finds paths on any [`Grid`]. It holds the memory that searches reuse, so keep one and ask it
 /// many times: a plain query then allocates nothing but its path.
@@ -32,6 +31,9 @@ pub struct Searcher {
     /// The plan of the latest search, unless it was refused.
     plan: Option<Plan>,
     progress: Progress,
+    pub(crate) short_trips: ShortTrips,
+    /// What planning the latest search took.
+    planning_work: u64,
 }
 
 #[derive(Default)]
@@ -41,12 +43,8 @@ enum Progress {
     Refused(PathError),
     /// The search keeps the costmap it began on, and reads only the tables that are as they were.
     Paused(Arc<Costmap>, Box<IndexPin>),
-}
-
-impl Progress {
-    fn paused_on(grid: &Grid) -> Self {
-        Self::Paused(grid.costmap.clone(), Box::new(grid.indexes.pin()))
-    }
+    /// A search over the hierarchy, which an edit changes in place.
+    PausedOnGates(GridRevision, Box<PathQuery>),
 }
 
 /// What a search knows of one tile.
@@ -129,12 +127,13 @@ impl Searcher {
     /// Begins a search for [`Self::resume`] to go on with, in place of any in progress.
     pub fn start(&mut self, grid: &Grid, query: &PathQuery) {
         self.progress = match self.begin(grid, query) {
-            Ok(()) => Progress::paused_on(grid),
+            Ok(()) => self.pause(grid, query),
             Err(error) => Progress::Refused(error),
         };
     }
 
     /// [`Self::start`] and one [`Self::resume`], with none of the cost of pausing if that ends it.
+    /// A search over the hierarchy always ends.
     pub(crate) fn start_for(
         &mut self,
         grid: &Grid,
@@ -143,9 +142,17 @@ impl Searcher {
     ) -> Poll<PathResult> {
         self.progress = Progress::Idle;
         self.begin(grid, query)?;
-        let progress = self.run(&grid.costmap, grid, nodes);
+        let progress = self.run(
+            &grid.costmap,
+            grid,
+            if self.is_over_gates() {
+                u64::MAX
+            } else {
+                nodes
+            },
+        );
         if progress.is_pending() {
-            self.progress = Progress::paused_on(grid);
+            self.progress = self.pause(grid, query);
         }
         progress
     }
@@ -153,12 +160,23 @@ impl Searcher {
     /// Goes on for at most `nodes` expansions.
     ///
     /// The grid may have been edited since the start. The search never sees that: its answer is for
-    /// the version that it began on, which the path carries.
+    /// the version that it began on, which the path carries. A hierarchical search is the exception:
+    /// after an edit it starts again, and ends at once.
     pub fn resume(&mut self, grid: &Grid, nodes: u64) -> Poll<PathResult> {
         let (costmap, pin) = match core::mem::take(&mut self.progress) {
             Progress::Idle => return Poll::Ready(Err(PathError::NotStarted)),
             Progress::Refused(error) => return Poll::Ready(Err(error)),
             Progress::Paused(costmap, pin) => (costmap, pin),
+            Progress::PausedOnGates(then, query) if then != grid.log.revision() => {
+                return self.start_for(grid, &query, u64::MAX);
+            }
+            paused @ Progress::PausedOnGates(..) => {
+                let progress = self.run(&grid.costmap, grid, nodes);
+                if progress.is_pending() {
+                    self.progress = paused;
+                }
+                return progress;
+            }
         };
         if let Some(plan) = &mut self.plan {
             plan.trip.estimator.narrow(&grid.indexes.landmarks, &pin.0);
@@ -179,7 +197,7 @@ impl Searcher {
 
     /// Drops any search in progress.
     pub(crate) fn cancel(&mut self) {
-        self.progress = Progress::Idle;
+        (self.plan, self.progress, self.short_trips) = Default::default();
     }
 
     /// Whether later searches count [`Counters::violations`]. They are slower while they do.
@@ -239,10 +257,12 @@ impl Searcher {
 
     /// The latest search's work so far in plain nodes, of which a jump point counts as several.
     pub(crate) fn work(&self) -> u64 {
-        let goals = self.plan.as_ref().map_or(0, |plan| {
-            (plan.trip.origins.len() + plan.trip.targets.len()) as u64
-        });
-        self.counters().expanded * self.node_work() + goals / GOALS_PER_NODE
+        let on_gates = if self.is_over_gates() {
+            self.engine.gate_goals.work
+        } else {
+            0
+        };
+        self.counters().expanded * self.node_work() + self.planning_work + on_gates
     }
 
     /// The work of one expansion of the latest search.
@@ -250,21 +270,33 @@ impl Searcher {
         self.plan.as_ref().map_or(1, Plan::node_work)
     }
 
+    pub(crate) fn is_over_gates(&self) -> bool {
+        self.plan
+            .as_ref()
+            .is_some_and(|plan| plan.method == Method::Gates)
+    }
+
+    fn pause(&self, grid: &Grid, query: &PathQuery) -> Progress {
+        if self.is_over_gates() {
+            Progress::PausedOnGates(grid.log.revision(), Box::new(query.clone()))
+        } else {
+            Progress::Paused(grid.costmap.clone(), Box::new(grid.indexes.pin()))
+        }
+    }
+
     fn begin(&mut self, grid: &Grid, query: &PathQuery) -> Result<(), PathError> {
-        self.plan = None;
+        (self.plan, self.planning_work) = (None, 0);
         if let Some(&to) = query.goal.tiles().first() {
             warm_cache(grid, query.from, to);
         }
-        self.engine
-            .begin(grid, self.plan.insert(Plan::new(grid, query)?));
+        let plan = Plan::new(grid, query, self.short_trips, &mut self.planning_work)?;
+        self.engine.begin(grid, self.plan.insert(plan));
         Ok(())
     }
 
     fn run(&mut self, costmap: &Costmap, grid: &Grid, nodes: u64) -> Poll<PathResult> {
         match &self.plan {
-            Some(plan) => self
-                .engine
-                .run(plan, costmap, &grid.indexes.landmarks, nodes),
+            Some(plan) => self.engine.run(plan, costmap, &grid.indexes, nodes),
             None => Poll::Ready(Err(PathError::NotStarted)),
         }
     }

@@ -1,10 +1,11 @@
 //! Turning a finished search into its path.
 
 use crate::{
-    grid::{Cell, SearchDirection},
+    grid::{Cell, Costmap, SearchDirection},
     route::{
-        CanonicalSearch, GraphUser, GridObjective, Known, Method, NodePool, PackedParent,
-        PathBuilder, PathError, PathInfo, PathResult, Reached, SMALL_MAP,
+        CanonicalSearch, GateGraph, GraphUser, GridObjective, Known, Method, NodePool,
+        PackedParent, PathBuilder, PathError, PathInfo, PathResult, Plan, QueryView, Reached,
+        SMALL_MAP,
     },
     search::{Graph, Guarantee, Objective, Store},
 };
@@ -59,13 +60,33 @@ impl Tracer {
             _ if canonical.is_some() || plan.guarantee == Guarantee::Nothing => {}
             _ => builder.straighten(view),
         }
+        self.finish(plan, view)
+    }
+
+    /// The path to `end` of a search over the hierarchy.
+    pub fn path_over(
+        &mut self,
+        graph: &GateGraph,
+        pool: &NodePool,
+        end: Cell,
+        plan: &Plan,
+        costmap: &Costmap,
+    ) -> PathResult {
+        graph
+            .trace(pool, end, &mut self.builder)
+            .ok_or(PathError::Unreachable)?;
+        self.builder.straighten(QueryView::plain(costmap));
+        self.finish(plan, QueryView::plain(costmap))
+    }
+
+    fn finish(&mut self, plan: &Plan, view: QueryView) -> PathResult {
         let info = PathInfo {
             goal: &plan.goal,
             smoothing: plan.smoothing,
             guarantee: plan.guarantee,
             version: plan.version,
         };
-        Some(builder.finish(view, info))
+        Some(self.builder.finish(view, info))
             .filter(|path| path.cost().0 <= plan.max_cost)
             .ok_or(PathError::CostLimit)
     }

@@ -88,7 +88,7 @@ fn evade(scene: &mut Scene, id: BodyId, passer: BodyId) -> Option<()> {
         .filter(|&(cell, _)| is_refuge(cell))
         .min_by_key(|&(_, cost)| cost);
     let hops = refuge.and_then(|(cell, _)| Hop::trace(view, &flood.pool, cell));
-    scene.spend(work * body.footprint.size.get() as u64);
+    scene.budget.charge(work * body.footprint.size.get() as u64);
 
     let (crowd, mut hops) = (&mut *scene.crowd, hops.filter(|hops| !hops.is_empty())?);
     let (body, theirs, out) = (&crowd[id], &crowd[passer], hops.len());

@@ -187,7 +187,7 @@ pub(crate) fn free_places(scene: &mut Scene, id: BodyId, view: QueryView) -> Vec
             (cells, work)
         }
     };
-    scene.spend(work);
+    scene.budget.charge(work);
     places.sort_unstable();
     places
 }

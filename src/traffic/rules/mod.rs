@@ -38,8 +38,6 @@ pub(crate) struct Scene<'a, 'g> {
     pub scratch: &'a mut Scratch,
     grids: Grids<'a, 'g>,
     pub budget: &'a mut Budget,
-    /// The work done after the budget ran out.
-    pub overspent: u64,
 }
 
 /// The map as one body sees it.
@@ -69,12 +67,7 @@ impl<'a, 'g> Scene<'a, 'g> {
             scratch,
             grids,
             budget,
-            overspent: 0,
         }
-    }
-
-    pub fn spend(&mut self, work: u64) {
-        self.overspent += work - self.budget.spend(work);
     }
 
     pub fn ground(&mut self, id: BodyId) -> Option<Ground<'g>> {

@@ -130,7 +130,7 @@ pub(crate) fn refresh_band(scene: &mut Scene, id: BodyId, ground: &Ground) {
         let Scratch { flood, cells } = scene.scratch;
         let (band, work) = Band::new(scene.crowd, body, ground.grid, view, flood, cells);
         scene.crowd[id].route.band = Some(band);
-        scene.spend(work);
+        scene.budget.charge(work);
     }
 }
 

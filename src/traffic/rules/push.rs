@@ -67,7 +67,7 @@ impl<'s, 'a, 'g> Push<'s, 'a, 'g> {
     /// whose moving may yet make room.
     pub fn run(mut self) -> Result<(), SmallVec<[BodyId; 4]>> {
         let has_plan = self.find_step(self.root, None);
-        self.scene.spend(self.visited.len() as u64);
+        self.scene.budget.charge(self.visited.len() as u64);
         if has_plan && self.commit() {
             return Ok(());
         }

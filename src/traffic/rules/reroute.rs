@@ -276,7 +276,7 @@ impl Reroute {
         );
         let work = search.counters.expanded - before;
         (self.search, self.nodes_left) = (search, self.nodes_left - work);
-        scene.spend(2 * work);
+        scene.budget.charge(2 * work);
         match outcome {
             Poll::Pending if self.nodes_left == 0 => Progress::GaveUp,
             Poll::Pending => Progress::Paused,

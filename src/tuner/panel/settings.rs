@@ -46,6 +46,7 @@ fn algorithm(ui: &mut Ui, algorithm: &mut Algorithm) {
     row(ui, "Algorithm", |ui| {
         for option in [
             Algorithm::AStar,
+            Algorithm::Hierarchical,
             Algorithm::Dijkstra,
             Algorithm::Greedy,
             Algorithm::BreadthFirst,

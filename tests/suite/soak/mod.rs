@@ -217,8 +217,8 @@ impl Colony {
         match news {
             News::Arrived(_) => return self.tally.arrivals += 1,
             News::Found(path) if path.guarantee() != Guarantee::Cheapest => {
-                let is_detour = unit.minds_others && path.guarantee() == Guarantee::Nothing;
-                assert!(view.was_weighted || is_detour);
+                let is_provisional = path.guarantee() == Guarantee::Nothing;
+                assert!(view.was_weighted || is_provisional);
             }
             News::Found(path) if is_sampled => {
                 let from = path.tiles().iter().position(|&tile| tile == unit.tile);

@@ -190,7 +190,9 @@ impl Model {
         assert!(is_kept, "{cost:?} against {:?}{}", best.cost, about());
         assert!(query.max_cost.is_none_or(|limit| cost <= limit));
         let settings = query.settings.clone().unwrap_or_default();
-        assert_eq!(path.guarantee(), settings.guarantee(self.topology));
+        let is_exact_anyway = (settings.algorithm, path.guarantee())
+            == (Algorithm::Hierarchical, Guarantee::Cheapest);
+        assert!(is_exact_anyway || path.guarantee() == settings.guarantee(self.topology));
         if (settings.algorithm, query.max_cost, from) == (Algorithm::BreadthFirst, None, 0) {
             assert_eq!(
                 path.steps(),

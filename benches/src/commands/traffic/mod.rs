@@ -65,7 +65,7 @@ pub fn run(options: &Options, only: Option<Part>) -> Result<()> {
         .filter(|&&part| only.is_none_or(|only| only == part))
     {
         match part {
-            Part::Throughput => throughput(&cases, options.seed),
+            Part::Throughput => throughput(&cases, options),
             Part::OneGoal => one_goal(&cases),
             Part::Colony => colony::run(options.seed),
             Part::Time => time(options.seed),
@@ -120,7 +120,8 @@ fn distinct_trips(map: &Map, rng: &mut Rng) -> Vec<(Pos, Pos)> {
     starts.into_iter().zip(goals).collect()
 }
 
-fn throughput(cases: &[Case], seed: u64) {
+fn throughput(cases: &[Case], options: &Options) {
+    let seed = options.seed;
     let figures = [
         "Throughput",
         "Last fifth",
@@ -155,7 +156,7 @@ fn throughput(cases: &[Case], seed: u64) {
             play(Bodies::Solid, &[0.5, 1.0, 1.5]),
             play(Bodies::None, &[1.0]),
         );
-        let peer = (trips.len() <= MOST_FOR_PEER)
+        let peer = (trips.len() <= MOST_FOR_PEER && options.has_peer("bevy_northstar"))
             .then(|| northstar::arrivals(map, trips, &tiles, STEPS, seed));
         let peer = peer.map_or_else(String::new, |arrivals| {
             table::number(f64::from(arrivals) / f64::from(STEPS))

@@ -122,8 +122,7 @@ impl Play {
             self.stage.state().grid().expect("it is ready"),
             Searcher::default(),
         );
-        let mut find =
-            |&(from, to): &(Pos, Pos)| searcher.find(grid, tile(from), tile(to));
+        let mut find = |&(from, to): &(Pos, Pos)| searcher.find(grid, tile(from), tile(to));
         trips
             .iter()
             .filter_map(|trip| Some(find(trip).ok()?.cost().as_f64()))

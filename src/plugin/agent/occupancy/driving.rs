@@ -105,11 +105,9 @@ pub(crate) fn move_occupants(
     {
         let find = |key| grid_of(&grids, key);
         *work += tick.with_credit(|budget| {
-            let mut overspent = 0;
             budget.share(&mut maps, |(_, map), share| {
-                overspent += map.traffic.tick(seconds, &find, share)
-            });
-            overspent
+                map.traffic.tick(seconds, &find, share)
+            })
         });
     }
     for (_, map) in maps {
