@@ -37,11 +37,13 @@ enum Command {
         #[arg(value_enum)]
         part: Option<commands::start::Part>,
     },
+    /// The uniform maps with diagonals that cost 1, and as hexes
+    Topologies,
     /// Time of one tile edit, with any rebuild
     Edits,
     /// Trips of under 20 tiles, on tiny and on huge generated maps
     Short,
-    /// The plugin's own costs: cache hits, idle and loaded ticks, and a second thread
+    /// The plugin's own costs: cache hits, idle and loaded ticks, and more threads
     Service,
     /// Each of the plugin's systems, in games of the usual size and ten times that
     Systems,
@@ -66,6 +68,7 @@ fn main() -> Result<()> {
     match command.unwrap_or(Command::Paths) {
         Command::Paths => commands::paths::run(&options),
         Command::Start { part } => commands::start::run(&options, part),
+        Command::Topologies => commands::topologies::run(&options),
         Command::Edits => commands::edits::run(&options),
         Command::Short => commands::paths::run_short(&options),
         Command::Service => commands::service::run(&options),

@@ -61,7 +61,7 @@ impl Costmap {
             unit_size: UnitSize::ONE,
             tiles: vec![Tile::default(); lattice.len()],
             passages: Arc::default(),
-            jump_bits: steps.can_jump().then(|| JumpBits::new(&lattice)),
+            jump_bits: steps.can_jump().then(|| JumpBits::new(&lattice, steps)),
             census,
             cheapest: u8::MAX,
             boundary: 0,
@@ -201,7 +201,7 @@ impl Costmap {
         self.lattice.cells().for_each(|cell| self.refresh(cell));
     }
 
-    fn refresh(&mut self, cell: Cell) {
+    pub fn refresh(&mut self, cell: Cell) {
         let cost = self.cost(cell);
         let differs = |dir| ![0, cost].contains(&self.cost(self.lattice.step(cell, dir)));
         let neighbourhood = if cost == 0 {

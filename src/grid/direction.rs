@@ -59,6 +59,14 @@ impl Dir {
         Self::new(self.0.wrapping_add_signed(eighths))
     }
 
+    /// A hex's direction, turned by `sixths`, from -3 to 3.
+    #[inline(always)]
+    pub const fn turned_on_hexes(self, sixths: i8) -> Self {
+        const PLACES: [i8; 8] = [0, 0, 1, 2, 3, 0, 4, 5];
+        const ROUND: [u8; 12] = [4, 6, 7, 0, 2, 3, 4, 6, 7, 0, 2, 3];
+        Self(ROUND[(PLACES[self.index()] + sixths + 3) as usize])
+    }
+
     #[inline(always)]
     pub const fn opposite(self) -> Self {
         self.turned(4)
@@ -75,6 +83,8 @@ impl Dirs {
     pub const EDGES: Self = Self(0b0101_0101);
     /// The six steps between hexes in axial coordinates.
     pub const HEX: Self = Self(0b1101_1101);
+    /// Every other one of those. Jumps run in these, and sweep in the rest.
+    pub const HEX_RUNS: Self = Self(0b0100_1001);
 
     #[inline(always)]
     pub const fn of(dir: Dir) -> Self {

@@ -5,6 +5,7 @@
 mod change_log;
 mod cost;
 mod costmap;
+mod derivation;
 mod direction;
 mod edit;
 mod error;
@@ -24,7 +25,7 @@ pub use self::{
     change_log::*, cost::*, edit::*, error::*, index::*, passages::*, profile::*, topology::*,
     unit_size::*,
 };
-pub(crate) use self::{costmap::*, direction::*, lattice::*};
+pub(crate) use self::{costmap::*, derivation::*, direction::*, lattice::*};
 use crate::search::Budget;
 
 /// A map to search. It is ready after every edit: there is no build step.
@@ -84,13 +85,18 @@ impl Grid {
             }
         }
         costmap.refresh_all();
-        Ok(Self {
+        let regions = Regions::new(&costmap);
+        Ok(Self::from_parts(topology, costmap, regions))
+    }
+
+    fn from_parts(topology: Topology, costmap: Costmap, regions: Regions) -> Self {
+        Self {
             topology,
-            indexes: Indexes::new(&costmap),
+            indexes: Indexes::new(&costmap, regions),
             costmap: Arc::new(costmap),
             log: ChangeLog::default(),
             derived_from: None,
-        })
+        }
     }
 
     pub(crate) fn check_size(width: u64, height: u64) -> Result<(), GridError> {

@@ -1,16 +1,17 @@
 //! Kinds of unit that see the same map differently.
 
-use std::sync::Arc;
-
 use bevy::{
     math::IVec2,
     prelude::{Component, Reflect, ReflectComponent, ReflectDefault},
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use crate::grid::{
-    Cell, Change, Costmap, Dir, Dirs, Edit, Grid, GridError, Link, TileChange, TileCost, UnitSize,
-    shifted,
+use crate::{
+    grid::{
+        Change, Derivation, Dirs, Edit, Grid, GridError, Link, TileChange, TileCost, UnitSize,
+        shifted,
+    },
+    search::Budget,
 };
 
 /// What kind of ground a tile is, for a [`Profile`] to price. The numbers are the game's to choose;
@@ -108,27 +109,20 @@ impl Profile {
 
     /// `base` as this kind of unit sees it, where `terrain` gives each tile's kind.
     pub fn derive(&self, base: &Grid, terrain: impl Fn(TilePos) -> Terrain) -> Grid {
-        let view = ProfileView::new(self, base, terrain);
-        let (lattice, costs) = (&base.costmap.lattice, view.costliest_under_each());
-        let cost = |pos| {
-            TileCost::from_byte(
-                costs[lattice.cell_at(lattice.coords_of(pos)).index()].wrapping_add(1),
-            )
-        };
-        let mut grid = Grid::from_fn(base.size(), base.topology(), cost)
-            .expect("the size is a grid's, and no price is 0");
-        let near_passages = view.standing_on_any(passage_starts(base));
-        let mut edits = view.passage_edits(&grid, &near_passages);
-        edits.extend(
-            near_passages
-                .into_iter()
-                .map(|pos| Edit::Cost(pos, view.cost(pos))),
-        );
-        grid.edit(edits).expect("the passages are a grid's");
-        Arc::make_mut(&mut grid.costmap).unit_size = self.size;
-        grid.derived_from = Some(base.log.revision());
-        grid.set_landmark_settings(base.landmark_settings());
-        grid
+        let mut derivation = Derivation::new(self.clone(), base);
+        derivation.run(base, &terrain, &mut Budget::new(u64::MAX));
+        derivation.finish(base, terrain, [])
+    }
+
+    /// The edits that give `derived` the passages of `base`, and bring the `changed` tiles up to date.
+    pub(crate) fn finishing_edits(
+        &self,
+        derived: &Grid,
+        base: &Grid,
+        terrain: impl Fn(TilePos) -> Terrain,
+        changed: impl Iterator<Item = TilePos>,
+    ) -> Vec<Edit> {
+        ProfileView::new(self, base, terrain).edits(derived, changed.chain(passage_starts(base)))
     }
 
     /// Brings a grid from [`Self::derive`] up to date, as one version, after the cost or kind of
@@ -151,11 +145,7 @@ impl Profile {
                 .chain(passage_starts(derived))
                 .collect(),
         };
-        // Units may now fit, or not, astride where thin walls were and are.
-        let stale = view.standing_on_any(changed.into_iter().chain(touched));
-        let mut edits = view.passage_edits(derived, &stale);
-        edits.extend(stale.into_iter().map(|pos| Edit::Cost(pos, view.cost(pos))));
-        derived.edit(edits)
+        derived.edit(view.edits(derived, changed.into_iter().chain(touched)))
     }
 }
 
@@ -217,34 +207,13 @@ impl<'a, T: Fn(TilePos) -> Terrain> ProfileView<'a, T> {
         positions
     }
 
-    /// For every cell, one less than the byte of the costliest tile under a unit there, so that a wall
-    /// is the greatest. A footprint is a sum of two or three segments, which are taken a step at a time.
-    fn costliest_under_each(&self) -> Vec<u8> {
-        let Costmap { lattice, steps, .. } = &*self.base.costmap;
-        let mut costs = vec![u8::MAX; lattice.len()];
-        for (pos, cell) in lattice.positions().zip(lattice.cells()) {
-            let own = TileCost::from_byte(self.base.costmap.cost(cell));
-            costs[cell.index()] = self
-                .profile
-                .cost((self.terrain)(pos), own)
-                .to_byte()
-                .wrapping_sub(1);
-        }
-        let segments: &[u8] = if steps.is_hex() { &[0, 3, 6] } else { &[0, 2] };
-        for _ in 1..self.profile.size.get() {
-            for &dir in segments {
-                let (old, offset) = (
-                    costs.clone(),
-                    lattice.step(Cell(0), Dir::new(dir)).0.cast_signed(),
-                );
-                let (here, there) = ((-offset).max(0) as usize, offset.max(0) as usize);
-                costs[here..]
-                    .iter_mut()
-                    .zip(&old[there..])
-                    .for_each(|(cost, &near)| *cost = near.max(*cost));
-            }
-        }
-        costs
+    /// The edits that bring `derived` up to date wherever a unit would cover one of `tiles`.
+    fn edits(&self, derived: &Grid, tiles: impl Iterator<Item = TilePos>) -> Vec<Edit> {
+        let stale = self.standing_on_any(tiles);
+        let mut edits = self.passage_edits(derived, &stale);
+        // Units may now fit, or not, astride where thin walls were and are.
+        edits.extend(stale.into_iter().map(|pos| Edit::Cost(pos, self.cost(pos))));
+        edits
     }
 
     fn cost(&self, pos: TilePos) -> TileCost {

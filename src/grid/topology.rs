@@ -241,13 +241,25 @@ impl Steps {
         self.dirs == Dirs::ALL && STEP < self.diagonal && self.diagonal < 2 * STEP
     }
 
-    /// Whether searches can cross uniform ground in jumps.
+    /// Whether jumps lose no cheapest path. With diagonals of 1, a step is pruned only for a way
+    /// that is cheaper, or as cheap and ends in a straight step, which is never pruned for a tie.
     pub fn can_jump(self) -> bool {
+        self.diagonal < 2 * STEP
+    }
+
+    /// Whether the path that jumps take is the one that breaks ties.
+    pub fn jumps_keep_ties(self) -> bool {
         self.can_prune() || self.dirs == Dirs::EDGES
     }
 
     /// Whether a run in `dir` across uniform ground has to stop at a cell with these `open` neighbours.
     pub fn forces_a_turn(self, open: Dirs, dir: Dir) -> bool {
+        if self.is_hex() {
+            let is_forced = |side: i8| {
+                open.has(dir.turned_on_hexes(side)) && !open.has(dir.turned_on_hexes(2 * side))
+            };
+            return is_forced(1) || is_forced(-1);
+        }
         // Four-way runs stop where those that may not cut corners do.
         let corners = match self.corners {
             Diagonals::Never => Diagonals::BothSidesOpen,

@@ -113,6 +113,7 @@ impl Plugin for TilePathPlugin {
             unfiltered(world, sight_targets),
             unfiltered(world, take_requests),
             open_budget,
+            unfiltered(world, derive_profiles),
             unfiltered(world, begin_updates),
             unfiltered(world, serve_requests),
             unfiltered(world, finish_updates),

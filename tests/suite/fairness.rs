@@ -185,3 +185,39 @@ fn shortcuts_are_judged_and_old_cache_hits_proved_on_the_budget() {
     game.settle();
     assert_eq!(game.stats().searches, before.searches);
 }
+
+#[test]
+fn a_profile_added_to_a_large_map_is_derived_on_the_budget_and_misses_no_edit() {
+    let (mut model, mut rng) = (Model::rough(260), random::Rng::with_seed(1));
+    let mut game = Game::new(&model);
+    let profile = Profile::default()
+        .forbid(Terrain(1))
+        .with_size(UnitSize::new(2).unwrap());
+    let grid = game.spawn(NavProfile::new(game.map, profile));
+    let unit = game.spawn(PathRequest::new(grid, at(0, 0), Goal::Near(at(3, 3))));
+    let (mut ticks, mut marshes) = (0, Vec::new());
+    while game.get::<GridState>(grid).unwrap().grid().is_none() {
+        assert_eq!(game.status(unit), PathStatus::Waiting);
+        let [wall, marsh] = [(); 2].map(|()| at(rng.u32(9..260), rng.u32(..260)));
+        model.apply(Edit::Cost(wall, WALL));
+        game.set(wall, WALL);
+        game.tile(marsh).insert(Terrain(1));
+        marshes.push(marsh);
+        game.tick();
+        ticks += 1;
+    }
+    assert!((3..12).contains(&ticks), "{ticks}");
+    let seen = model.seen_by(2, |pos| {
+        if marshes.contains(&pos) {
+            WALL
+        } else {
+            model.cost(pos)
+        }
+    });
+    let derived = game.get::<GridState>(grid).unwrap().grid().unwrap();
+    assert!(
+        seen.positions()
+            .all(|pos| derived.cost(pos) == Some(seen.cost(pos)))
+    );
+    assert_ne!(game.status(unit), PathStatus::Waiting);
+}

@@ -7,4 +7,5 @@ pub mod queries;
 pub mod service;
 pub mod start;
 pub mod systems;
+pub mod topologies;
 pub mod traffic;

@@ -1,4 +1,4 @@
-//! What the plugin costs a game: idle, for each request, under load and on two threads.
+//! What the plugin costs a game: idle, for each request, under load and on every core.
 
 use std::{
     hint::black_box,
@@ -223,21 +223,22 @@ fn threads(map: &Map, rng: &mut Rng) -> Result<()> {
         ("unlimited", PathBudget::UNLIMITED),
     ];
     let alone = budgets.map(|(_, budget)| route(budget));
-    // One thread beside the caller's.
-    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(1).build());
+    let threads = std::thread::available_parallelism()?.get().max(2);
+    // The caller's is one of them.
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads - 1).build());
     for ((name, budget), (one_thread, answers)) in budgets.into_iter().zip(alone) {
-        let (two_threads, same_answers) = route(budget);
+        let (all_threads, same_answers) = route(budget);
         ensure!(
             answers == same_answers,
-            "two threads gave other paths or ticks than one"
+            "more threads gave other paths or ticks than one"
         );
         report(
-            &format!("10,000 own goals on 256², {name} budget: one thread, then two"),
+            &format!("10,000 own goals on 256², {name} budget: one thread, then {threads}"),
             format!(
                 "{} ms, {} ms: {}×",
                 table::millis(one_thread),
-                table::millis(two_threads),
-                table::number(one_thread.div_duration_f64(two_threads)),
+                table::millis(all_threads),
+                table::number(one_thread.div_duration_f64(all_threads)),
             ),
         );
     }

@@ -31,6 +31,7 @@ pub const STANDARD: &[Recipe] = &[
     Recipe::new("weighted/four-way", maps::terrain, steps::trips).four_way(),
     Recipe::new("weighted/noise", maps::noise, steps::trips),
     Recipe::new("changing/colony", maps::terrain, steps::colony),
+    Recipe::new("changing/blocks", maps::caves, steps::blocks),
 ];
 
 pub const SHORT: &[Recipe] = &[

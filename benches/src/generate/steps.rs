@@ -79,6 +79,35 @@ pub fn colony(original: &Map, moves: Moves, rng: &mut Rng) -> Vec<Step> {
     steps
 }
 
+/// Before each trip, a block of 14² tiles is replaced by another part of the map.
+pub fn blocks(original: &Map, moves: Moves, rng: &mut Rng) -> Vec<Step> {
+    const EXTENT: (u32, u32) = (14, 14);
+    let (tiles, mut oracle) = (largest_region(original), AStar::prepare(original, moves));
+    let (mut map, mut steps) = (original.clone(), Vec::new());
+    let corner = |rng: &mut Rng| {
+        (
+            rng.u32(..original.width - EXTENT.0),
+            rng.u32(..original.height - EXTENT.1),
+        )
+    };
+    for _ in 0..150 {
+        let copied = rectangle(corner(rng), EXTENT).map(|pos| original.cost(pos));
+        let edits: Vec<_> = rectangle(corner(rng), EXTENT)
+            .zip(copied)
+            .filter(|&(pos, cost)| map.cost(pos) != cost)
+            .collect();
+        oracle.set(&edits);
+        for (pos, cost) in edits {
+            map.set(pos, cost);
+            steps.push(Step::Set { pos, cost });
+        }
+        let mut ends = repeat_with(|| (pick(&tiles, rng), pick(&tiles, rng)));
+        let open_ends = ends.find(|&(from, to)| map.is_open(from) && map.is_open(to));
+        steps.extend(open_ends.map(|(from, to)| query(&mut oracle, &map, from, to)));
+    }
+    steps
+}
+
 /// The largest set of connected tiles, sorted. A legal diagonal connects nothing that straight
 /// steps do not, so it is the same for both kinds of movement.
 pub fn largest_region(map: &Map) -> Vec<Pos> {

@@ -1,6 +1,6 @@
 //! How much of a grid's budget its indexes get.
 //!
-//! Missing landmark tables get all that is offered. After that, upkeep is paid for by the searches
+//! A new map's landmark tables get all that is offered. After that, upkeep is paid for by the searches
 //! that it speeds up, and by a trickle when the grid is idle: it can never cost much more than it saves.
 
 use crate::{

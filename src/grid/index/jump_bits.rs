@@ -3,7 +3,7 @@
 
 use bevy::math::IVec2;
 
-use crate::grid::{Cell, Dir, Dirs, Lattice};
+use crate::grid::{Cell, Dir, Dirs, Lattice, Steps};
 
 /// 64 cells in a line.
 #[derive(Clone, Copy, Debug)]
@@ -33,13 +33,42 @@ pub(crate) struct Stop {
 pub(crate) struct JumpBits {
     /// Lines of constant `b`, indexed by cell.
     rows: Vec<Word>,
-    /// Lines of constant `a`, indexed by [`Self::column_bit`].
+    /// On squares, lines of constant `a`, indexed by [`Self::column_bit`].
     columns: Vec<Word>,
     column_stride: i32,
+    /// On hexes, the lines in each of [`Self::SLANTS`].
+    slants: Option<[Slant; 2]>,
+}
+
+/// The lines of cells that are `offset` apart.
+#[derive(Clone, Debug)]
+struct Slant {
+    words: Vec<Word>,
+    offset: u32,
+    length: u32,
+}
+
+impl Slant {
+    fn new(lattice: &Lattice, dir: Dir) -> Self {
+        let offset = lattice.step(Cell(0), dir).0;
+        let length = lattice.len() as u32 / offset + 2;
+        Self {
+            words: vec![Word::WALLS; (offset * length) as usize / 64 + 1],
+            offset,
+            length,
+        }
+    }
+
+    #[inline(always)]
+    fn bit(&self, cell: Cell) -> usize {
+        (cell.0 % self.offset * self.length + cell.0 / self.offset + 1) as usize
+    }
 }
 
 impl JumpBits {
-    pub fn new(lattice: &Lattice) -> Self {
+    const SLANTS: [Dir; 2] = [Dir::new(2), Dir::new(3)];
+
+    pub fn new(lattice: &Lattice, steps: Steps) -> Self {
         let (extent, (_, last_a)) = (lattice.extent(), lattice.a_range());
         // On a staggered map a column is no longer than a line.
         let sheared = last_a > extent.x;
@@ -48,11 +77,18 @@ impl JumpBits {
         } else {
             extent.y
         } + 3;
-        let column_bits = (last_a + 2) * column_stride + extent.y;
+        let column_bits = if steps.is_hex() {
+            0
+        } else {
+            (last_a + 2) * column_stride + extent.y
+        };
         Self {
             rows: vec![Word::WALLS; lattice.len() / 64 + 1],
             columns: vec![Word::WALLS; column_bits as usize / 64 + 1],
             column_stride,
+            slants: steps
+                .is_hex()
+                .then(|| Self::SLANTS.map(|dir| Slant::new(lattice, dir))),
         }
     }
 
@@ -64,11 +100,7 @@ impl JumpBits {
     /// Records a wall, or an open cell with the directions in which runs stop on it.
     pub fn write(&mut self, cell: Cell, coords: IVec2, stops: Option<Dirs>) {
         let (is_open, stops) = (stops.is_some(), stops.unwrap_or(Dirs::ALL));
-        let column_bit = self.column_bit(coords);
-        for (words, bit, forward) in [
-            (&mut self.rows, cell.index(), Dir::new(0)),
-            (&mut self.columns, column_bit, Dir::new(2)),
-        ] {
+        let write = |words: &mut [Word], bit: usize, forward: Dir| {
             let put = |bits: &mut u64, value: bool| {
                 *bits = *bits & !(1 << (bit % 64)) | u64::from(value) << (bit % 64);
             };
@@ -76,6 +108,25 @@ impl JumpBits {
             put(&mut word.stops_forward, stops.has(forward));
             put(&mut word.stops_backward, stops.has(forward.opposite()));
             put(&mut word.open, is_open);
+        };
+        write(&mut self.rows, cell.index(), Dir::new(0));
+        let Some(slants) = &mut self.slants else {
+            let bit = self.column_bit(coords);
+            return write(&mut self.columns, bit, Dir::new(2));
+        };
+        for (slant, forward) in slants.iter_mut().zip(Self::SLANTS) {
+            let bit = slant.bit(cell);
+            write(&mut slant.words, bit, forward);
+        }
+    }
+
+    /// As [`Self::run`] on hexes, in one of [`Dirs::HEX_RUNS`].
+    #[inline(always)]
+    pub fn run_on_hexes(&self, cell: Cell, dir: Dir) -> Stop {
+        match (dir.index(), &self.slants) {
+            (3, Some([_, slant])) => run_forward(&slant.words, slant.bit(cell)),
+            (6, Some([slant, _])) => run_backward(&slant.words, slant.bit(cell)),
+            _ => run_forward(&self.rows, cell.index()),
         }
     }
 

@@ -29,9 +29,9 @@ pub(crate) struct Indexes {
 pub(crate) struct IndexPin(pub Generations);
 
 impl Indexes {
-    pub fn new(costmap: &Costmap) -> Self {
+    pub fn new(costmap: &Costmap, regions: Regions) -> Self {
         Self {
-            regions: Regions::new(costmap),
+            regions,
             landmarks: Landmarks::new(costmap, LandmarkSettings::default()),
             hierarchy: Hierarchy::default(),
         }
@@ -62,6 +62,8 @@ impl Indexes {
     ) -> [u64; 2] {
         /// Repairs gain at once, so they go first, but they leave one part in this many to builds.
         const BUILD_SHARE: u64 = 8;
+        /// A draft stays in the processor's cache, so this many of its cells take the time of one node of a search.
+        const BUILT_PER_NODE: u64 = 3;
         let Self {
             regions, landmarks, ..
         } = self;
@@ -70,7 +72,11 @@ impl Indexes {
         [
             budget.lend(most_repair, |part| landmarks.repair(costmap, part, access)),
             budget.lend(most_build, |part| {
-                landmarks.build(costmap, regions, part, access)
+                let offered = part.left().saturating_mul(BUILT_PER_NODE);
+                let built = Budget::new(offered).lend(offered, |cells| {
+                    landmarks.build(costmap, regions, cells, access)
+                });
+                part.spend(built.div_ceil(BUILT_PER_NODE));
             }),
         ]
     }

@@ -8,7 +8,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
     grid::{GridError, GridVersion, LandmarkSettings, Link, Movement, Profile, TileCost},
-    plugin::{GridState, RequestTable, Scheduler},
+    plugin::{GridState, PendingProfile, RequestTable, Scheduler},
     route::{CacheSettings, SearchSettings},
 };
 
@@ -140,7 +140,7 @@ impl NavLayer {
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[require(SearchSettings, GridState, RequestTable, Scheduler)]
+#[require(SearchSettings, GridState, RequestTable, Scheduler, PendingProfile)]
 #[component(on_remove = remove_state)]
 pub struct NavProfile {
     /// The entity with the [`NavGrid`].
@@ -230,7 +230,7 @@ fn remove_state(mut world: DeferredWorld, context: HookContext) {
         .entity(context.entity)
         .queue_silenced(|mut entity: EntityWorldMut| {
             if !entity.contains::<NavGrid>() && !entity.contains::<NavProfile>() {
-                entity.remove::<(GridState, RequestTable, Scheduler)>();
+                entity.remove::<(GridState, RequestTable, Scheduler, PendingProfile)>();
             }
         });
 }

@@ -198,14 +198,18 @@ impl Frame {
     /// The point over `offset` that is as high above the plane as `old` is.
     pub fn point_as_high_as(&self, offset: Vec2, old: Vec3) -> Option<Vec3> {
         let point = self.point(offset);
-        let normal = self.axes[0].cross(self.axes[1]).try_normalize()?;
-        let raised = if self.is_flat() {
+        let normal = self.axes[0].cross(self.axes[1]);
+        let raised = if self.is_flat() && normal.z != 0.0 {
             point.with_z(old.z)
-        } else if old == Vec3::ZERO {
-            // A default `Transform` names no height.
-            point
         } else {
-            point + normal * normal.dot(old - point)
+            let normal = normal.try_normalize()?;
+            // A default `Transform` names no height.
+            let height = if old == Vec3::ZERO {
+                0.0
+            } else {
+                normal.dot(old - point)
+            };
+            point + normal * height
         };
         raised.is_finite().then_some(raised)
     }

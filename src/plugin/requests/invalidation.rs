@@ -138,8 +138,12 @@ fn bar_breaks(context: &mut ServiceContext, slot: Slot, edits: &Edits) -> Option
         &edits.costlier,
     ) {
         Validity::Blocked(index) => {
-            let lane = bar(&mut active, index, unit.priority);
-            context.table.enqueue(slot, lane);
+            let priority = unit.priority;
+            context
+                .table
+                .enqueue(slot, bar(&mut active, index, priority));
+            // A detour is quick to find, however far off the break is.
+            context.table.stand_by(slot, Lane::urgent(priority));
         }
         // Costlier tiles elsewhere cannot better the way to one tile.
         Validity::Valid

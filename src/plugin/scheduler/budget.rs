@@ -49,6 +49,11 @@ pub(crate) struct TickBudget {
 }
 
 impl TickBudget {
+    /// Lets making way borrow little on this tick, as followers stand for want of a path.
+    pub fn limit_credit(&mut self) {
+        self.credit /= 4;
+    }
+
     /// Lets `work` spend what is left, and up to half of the next tick's budget, and returns what it
     /// spent. Searches would otherwise leave nothing for making way.
     pub fn with_credit(&mut self, work: impl FnOnce(&mut Budget)) -> u64 {

@@ -6,12 +6,15 @@ mod dispatch;
 mod estimate;
 mod fields;
 mod parked;
+mod profiles;
 mod provisional;
 mod sliced;
 
 use bevy::prelude::*;
 
-pub(crate) use self::{batch::*, dispatch::*, estimate::*, fields::*, parked::*, sliced::*};
+pub(crate) use self::{
+    batch::*, dispatch::*, estimate::*, fields::*, parked::*, profiles::*, sliced::*,
+};
 pub use self::{budget::*, provisional::*};
 use crate::{
     grid::{Grid, UpkeepCredit},
@@ -76,6 +79,7 @@ pub(crate) fn serve_requests(
         }
     }
     // Grids take turns to go first, and those with no requests get only what the others leave.
+    let mut has_backlog = false;
     for mut grids in [busy, idle] {
         let first = tick.number as usize % grids.len().max(1);
         grids.rotate_left(first);
@@ -94,7 +98,11 @@ pub(crate) fn serve_requests(
                 );
                 table.enqueue_deferred();
                 state.stats.waiting = table.waiting();
+                has_backlog |= scheduler.has_backlog;
             });
+    }
+    if has_backlog {
+        tick.limit_credit();
     }
 }
 

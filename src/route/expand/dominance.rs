@@ -42,17 +42,27 @@ pub(crate) fn steps_worth_trying<const BACKWARD: bool>(costmap: &Costmap, from: 
     kept
 }
 
-/// On a four-way grid, where the other way to each side is by the cell beside the one before.
+/// On a four-way grid or on hexes, where the other way to each side is by the cell beside the one before.
 #[inline(always)]
-pub(crate) fn edges_worth_trying(costmap: &Costmap, from: Reached) -> Dirs {
+pub(crate) fn edges_worth_trying<const HEX: bool>(costmap: &Costmap, from: Reached) -> Dirs {
     let Some(ahead) = from.via.heading() else {
         return Dirs::ALL;
     };
-    let (here, is_sweep) = (costmap.cost(from.node), ahead.delta().y == 0);
+    let is_sweep = if HEX {
+        !Dirs::HEX_RUNS.has(ahead)
+    } else {
+        ahead.delta().y == 0
+    };
+    let here = costmap.cost(from.node);
     let turn = |side: i8| {
-        let other = costmap.cost(costmap.lattice.step(from.node, ahead.turned(3 * side)));
+        let [turned, beside] = if HEX {
+            [1, 2].map(|by| ahead.turned_on_hexes(by * side))
+        } else {
+            [2, 3].map(|by| ahead.turned(by * side))
+        };
+        let other = costmap.cost(costmap.lattice.step(from.node, beside));
         let is_needed = (other == 0) | (here < other) | (here == other) & is_sweep;
-        Dirs::of(ahead.turned(2 * side)).only_if(is_needed)
+        Dirs::of(turned).only_if(is_needed)
     };
     Dirs::of(ahead) | turn(1) | turn(-1)
 }

@@ -3,7 +3,7 @@
 //! Of equally cheap paths across uniform cost, only the one that takes its diagonals first is kept.
 //! A jump follows it: a *sweep*, cell by cell, and from each of those a straight *run*, read from
 //! [`JumpBits`], which stops at a wall or a forced neighbour. Sweeps go along diagonals, or on a
-//! four-way grid along rows. [`Dirs::after`] has the pruning rules.
+//! four-way grid along rows, or on hexes in every other direction. [`Dirs::after`] has the pruning rules.
 //!
 //! What is new here is that jumps also stop at cost boundaries. The search takes single steps there,
 //! pruned by `dominance.rs`, so it is exact on weighted maps too.
@@ -72,7 +72,8 @@ impl<const BACKWARD: bool> Graph for Jumps<'_, BACKWARD> {
         if !tile.is_uniform() {
             let dirs = match costmap.steps.dirs {
                 _ if costmap.passages.forbids_any() => Dirs::ALL,
-                Dirs::EDGES => edges_worth_trying(costmap, from),
+                Dirs::EDGES => edges_worth_trying::<false>(costmap, from),
+                Dirs::HEX => edges_worth_trying::<true>(costmap, from),
                 _ => steps_worth_trying::<BACKWARD>(costmap, from),
             };
             return self.steps.expand_among(from, dirs, out);
@@ -86,25 +87,32 @@ impl<const BACKWARD: bool> Graph for Jumps<'_, BACKWARD> {
         let ends = &mut *self.jump_points.borrow_mut();
         ends.count = 0;
         if costmap.steps.dirs == Dirs::EDGES {
-            for dir in tile.moves & edges_worth_trying(costmap, from) {
+            for dir in tile.moves & edges_worth_trying::<false>(costmap, from) {
                 match dir.index() {
-                    0 => self.sweep::<0, 2, 6>(scan, ends, out),
-                    2 => self.straight::<2>(scan, ends, out),
-                    4 => self.sweep::<4, 2, 6>(scan, ends, out),
-                    _ => self.straight::<6>(scan, ends, out),
+                    0 => self.sweep::<false, 0, 2, 6>(scan, ends, out),
+                    2 => self.straight::<false, 2>(scan, ends, out),
+                    4 => self.sweep::<false, 4, 2, 6>(scan, ends, out),
+                    _ => self.straight::<false, 6>(scan, ends, out),
                 }
             }
+        } else if costmap.steps.is_hex() {
+            self.jump_on_hexes(
+                scan,
+                tile.moves & edges_worth_trying::<true>(costmap, from),
+                ends,
+                out,
+            );
         } else {
             for dir in canonical_moves(costmap, tile, from.via) {
                 match dir.index() {
-                    0 => self.straight::<0>(scan, ends, out),
-                    1 => self.sweep::<1, 0, 2>(scan, ends, out),
-                    2 => self.straight::<2>(scan, ends, out),
-                    3 => self.sweep::<3, 4, 2>(scan, ends, out),
-                    4 => self.straight::<4>(scan, ends, out),
-                    5 => self.sweep::<5, 4, 6>(scan, ends, out),
-                    6 => self.straight::<6>(scan, ends, out),
-                    _ => self.sweep::<7, 0, 6>(scan, ends, out),
+                    0 => self.straight::<false, 0>(scan, ends, out),
+                    1 => self.sweep::<false, 1, 0, 2>(scan, ends, out),
+                    2 => self.straight::<false, 2>(scan, ends, out),
+                    3 => self.sweep::<false, 3, 4, 2>(scan, ends, out),
+                    4 => self.straight::<false, 4>(scan, ends, out),
+                    5 => self.sweep::<false, 5, 4, 6>(scan, ends, out),
+                    6 => self.straight::<false, 6>(scan, ends, out),
+                    _ => self.sweep::<false, 7, 0, 6>(scan, ends, out),
                 }
             }
         }
@@ -128,15 +136,40 @@ impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
         }
     }
 
+    /// Apart, so that it takes no room in the loop on squares.
+    #[inline(never)]
+    fn jump_on_hexes(
+        &self,
+        scan: Scan,
+        dirs: Dirs,
+        ends: &mut JumpPoints,
+        out: &impl Successors<Cell, PackedParent>,
+    ) {
+        for dir in dirs {
+            match dir.index() {
+                0 => self.straight::<true, 0>(scan, ends, out),
+                2 => self.sweep::<true, 2, 0, 3>(scan, ends, out),
+                3 => self.straight::<true, 3>(scan, ends, out),
+                4 => self.sweep::<true, 4, 3, 6>(scan, ends, out),
+                6 => self.straight::<true, 6>(scan, ends, out),
+                _ => self.sweep::<true, 7, 6, 0>(scan, ends, out),
+            }
+        }
+    }
+
     #[inline(always)]
-    fn straight<const DIR: u8>(
+    fn straight<const HEX: bool, const DIR: u8>(
         &self,
         scan: Scan,
         ends: &mut JumpPoints,
         out: &impl Successors<Cell, PackedParent>,
     ) {
         let dir = Dir::new(DIR);
-        let stop = self.bits.run(scan.cell, scan.coords, dir);
+        let stop = if HEX {
+            self.bits.run_on_hexes(scan.cell, dir)
+        } else {
+            self.bits.run(scan.cell, scan.coords, dir)
+        };
         let steps = match self.steps_to_goals(scan.coords, dir) {
             Some(steps) if steps < stop.steps => steps,
             _ if stop.is_open => stop.steps,
@@ -149,14 +182,14 @@ impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
 
     /// Goes along `DIR`, with a straight run in `A` and in `B` from each cell.
     #[inline(always)]
-    fn sweep<const DIR: u8, const A: u8, const B: u8>(
+    fn sweep<const HEX: bool, const DIR: u8, const A: u8, const B: u8>(
         &self,
         mut scan: Scan,
         ends: &mut JumpPoints,
         out: &impl Successors<Cell, PackedParent>,
     ) {
         let (costmap, dir) = (self.steps.costmap, Dir::new(DIR));
-        let may_cut = dir.is_diagonal() && costmap.steps.corners.cut_corners();
+        let may_cut = !HEX && dir.is_diagonal() && costmap.steps.corners.cut_corners();
         for steps in 1.. {
             scan.cell = costmap.lattice.step(scan.cell, dir);
             scan.coords += dir.delta();
@@ -171,8 +204,8 @@ impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
             {
                 return ends.add((scan.cell, dir, scan.cost), out);
             }
-            self.straight::<A>(scan, ends, out);
-            self.straight::<B>(scan, ends, out);
+            self.straight::<HEX, A>(scan, ends, out);
+            self.straight::<HEX, B>(scan, ends, out);
             if !tile.moves.has(dir) {
                 return;
             }
@@ -182,11 +215,16 @@ impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
     /// After how many steps a straight run from `coords` is inside the goals' box.
     #[inline(always)]
     fn steps_to_goals(&self, coords: IVec2, dir: Dir) -> Option<u32> {
-        let (along, across) = if dir.delta().x == 0 { (1, 0) } else { (0, 1) };
         let (min, max) = (
             self.goals.min.truncate() - coords,
             self.goals.max.truncate() - coords,
         );
+        if dir.is_diagonal() {
+            let (a, b) = (min * dir.delta(), max * dir.delta());
+            let (near, far) = (a.min(b).max_element().max(1), a.max(b).min_element());
+            return (near <= far).then_some(near as u32);
+        }
+        let (along, across) = if dir.delta().x == 0 { (1, 0) } else { (0, 1) };
         if min[across] > 0 || max[across] < 0 {
             return None;
         }

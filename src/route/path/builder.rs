@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::math::{URect, UVec2};
 
 use crate::{
-    grid::{Cell, Cost, Costmap, Dir, GridVersion, Lattice, STEP},
+    grid::{Cell, Cost, Costmap, Dir, Dirs, GridVersion, Lattice, STEP},
     route::{
         Ending, Goal, Leg, NodePool, Parent, Path, PathData, QueryView, Reached, Run, Smoothing,
         reorder, smooth, straighten, two_runs,
@@ -138,6 +138,11 @@ impl PathBuilder {
     }
 
     pub fn straighten(&mut self, view: QueryView) {
+        for leg in &mut self.legs {
+            if let Leg::Uniform(run) = *leg {
+                *leg = Leg::Walk(run);
+            }
+        }
         straighten(view, self.start, &mut self.legs, &mut self.straightened);
     }
 
@@ -212,10 +217,20 @@ impl PathBuilder {
 
 /// The legs of a jump.
 fn jump_legs(costmap: &Costmap, from: Cell, to: Cell) -> impl DoubleEndedIterator<Item = Leg> {
-    let runs = two_runs(
+    let (steps, delta) = (
         costmap.steps,
         costmap.lattice.coords(to) - costmap.lattice.coords(from),
     );
+    let mut runs = two_runs(steps, delta);
+    if !steps.jumps_keep_ties() {
+        runs.sort_by_key(|run| {
+            if steps.is_hex() {
+                Dirs::HEX_RUNS.has(run.dir)
+            } else {
+                !run.dir.is_diagonal()
+            }
+        });
+    }
     runs.into_iter()
         .filter(|run| run.steps > 0)
         .map(Leg::Uniform)

@@ -44,6 +44,7 @@ pub(crate) fn plan_exact(
     );
     let jumps_pay = (goals.max - goals.min).truncate().max_element() <= ONE_PLACE
         && !trip.is_short
+        && (costmap.steps.jumps_keep_ties() || !is_small_or_ruled)
         && boundary_share < MOSTLY_BOUNDARY;
     let method = match settings.pruning {
         Pruning::Off => Method::Steps,
@@ -55,6 +56,7 @@ pub(crate) fn plan_exact(
     let traits = ExactTraits {
         is_all_jumps: method == Method::Jumps && boundary_share < HARDLY_BOUNDARY,
         is_canonical: (is_small_or_ruled || trip.is_short)
+            && (method != Method::Jumps || costmap.steps.jumps_keep_ties())
             && direction == SearchDirection::Forward
             && !settings.heuristic.is_custom(),
     };

@@ -191,7 +191,8 @@ impl CustomHeuristic {
 
 /// How an exact search skips equally cheap alternatives. It never changes the cost found.
 ///
-/// It applies to eight-way grids with a diagonal cost between 1 and 2, and jumps to four-way ones too.
+/// Jumps apply to every grid but one whose diagonals cost 2 or more. `Neighbours` applies to eight-way
+/// grids with a diagonal cost between 1 and 2.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Default)]
 #[type_path = "bevy_tilepath"]

@@ -55,6 +55,7 @@ impl Tracer {
             builder.reverse(&costmap.lattice);
         }
         match plan.method {
+            Method::Jumps if !costmap.steps.jumps_keep_ties() => builder.straighten(view),
             Method::Jumps | Method::PrunedSteps if is_backward => builder.reorder(costmap),
             Method::Jumps | Method::PrunedSteps => {}
             _ if canonical.is_some() || plan.guarantee == Guarantee::Nothing => {}

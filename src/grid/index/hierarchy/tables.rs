@@ -15,12 +15,12 @@ use crate::{
     search::Budget,
 };
 
-const QUADS: usize = 4;
+const QUADS: usize = 8;
 const TABLES: usize = 4 * QUADS;
 /// A value that falls by less than this is not passed on.
 const TOLERANCE: f32 = STEP as f32;
 /// Looking at this many gates takes the time of one node.
-const GATES_PER_NODE: u64 = 3;
+const GATES_PER_NODE: u64 = 2;
 
 /// A gate's cost from each table's landmark.
 #[derive(Clone, Copy, Debug)]

@@ -173,6 +173,8 @@ pub(crate) struct Landmarks {
     repair: Option<Box<TableFlood>>,
     /// The wear at which a table is worth rebuilding.
     worn_at: u32,
+    /// Whether edits have ever put a table beyond repair.
+    was_overrun: bool,
 }
 
 impl Landmarks {
@@ -183,6 +185,7 @@ impl Landmarks {
             values: TableValues::default(),
             metric: None,
             is_scaled: false,
+            was_overrun: false,
             build: None,
             repair: None,
             worn_at: (costmap.lattice.tile_count().isqrt() as u32 / WEAR_PER_SIDE).max(1),
@@ -244,21 +247,22 @@ impl Landmarks {
             return;
         };
         for &(cell, _) in eased() {
-            let edges = LocalEdges::new(costmap, metric, cell);
-            for (index, table) in self.tables.iter().enumerate() {
-                if table.generation.is_some() {
-                    edges.fill_in(&mut self.values, index);
-                }
-            }
+            let in_use = self
+                .tables
+                .iter()
+                .enumerate()
+                .filter(|(_, table)| table.generation.is_some());
+            LocalEdges::new(costmap, metric, cell)
+                .fill_in(&mut self.values, in_use.map(|(index, _)| index));
         }
         for &(cell, _) in eased() {
             if let Some(build) = &mut self.build {
                 build.note_eased(cell);
             }
-            let edges = LocalEdges::new(costmap, metric, cell);
+            let slacks = LocalEdges::new(costmap, metric, cell).slack(&self.values);
             for (index, table) in self.tables.iter_mut().enumerate() {
                 if table.generation.is_some() {
-                    table.add_slack(cell, edges.slack(&self.values, index));
+                    table.add_slack(cell, slacks[index]);
                 } else if self
                     .repair
                     .as_ref()
@@ -278,6 +282,7 @@ impl Landmarks {
             .map(|build| build.table);
         for (index, table) in self.tables.iter_mut().enumerate() {
             if is_overrun(&table.broken) || dropped == Some(index) {
+                self.was_overrun = true;
                 self.repair = self.repair.take().filter(|flood| flood.table != index);
                 *table = LandmarkTable {
                     generation: table.generation,

@@ -35,9 +35,9 @@ impl Landmarks {
         status.ready < status.planned || status.weakened > 0
     }
 
-    /// Whether some table has yet to be built, or is beyond repair.
+    /// Whether some table has yet to be built, on a map whose edits have not outrun repair.
     pub fn is_building(&self) -> bool {
-        self.tables.iter().any(|table| !table.was_built)
+        !self.was_overrun && self.tables.iter().any(|table| !table.was_built)
     }
 
     /// Whether some work can go no further under [`TableAccess::Pinned`].
@@ -193,7 +193,7 @@ impl Landmarks {
             if costmap.is_open(cell) {
                 table.add_slack(
                     cell,
-                    LocalEdges::new(costmap, metric, cell).slack(&self.values, index),
+                    LocalEdges::new(costmap, metric, cell).slack(&self.values)[index],
                 );
             }
         }

@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::{FAR, UNSET};
+use super::{FAR, MAX_TABLES, UNSET};
 use crate::grid::{Cell, Costmap, Dir, Dirs, TableMetric, TableValues};
 
 /// The steps that a cheaper or opened cell may have made lighter.
@@ -55,37 +55,52 @@ impl LocalEdges {
         }
     }
 
-    /// Gives the cell a value if it has none. No paused search can have seen it open.
-    pub fn fill_in(&self, values: &mut TableValues, table: usize) {
-        if values.get(self.cell, table) == UNSET {
-            let known = self
-                .spokes
-                .iter()
-                .map(|spoke| (values.get(spoke.to, table), spoke.back));
-            let through = known.filter(|&(value, _)| value != UNSET);
-            if let Some(least) = through
-                .map(|(value, weight)| u64::from(value) + weight)
-                .min()
-            {
-                values.set(self.cell, table, least.min(FAR.into()) as u16);
+    /// Gives the cell a value in each of `tables` that has none. No paused search can have seen it open.
+    pub fn fill_in(&self, values: &mut TableValues, tables: impl Iterator<Item = usize>) {
+        let mut least = [UNSET; MAX_TABLES];
+        for spoke in &self.spokes {
+            let (row, weight) = (values.row(spoke.to), clamped(spoke.back));
+            for (least, &value) in least.iter_mut().zip(row) {
+                *least = (*least).min(value.saturating_add(weight).min(FAR).max(value));
+            }
+        }
+        for table in tables {
+            if values.get(self.cell, table) == UNSET {
+                values.set(self.cell, table, least[table]);
             }
         }
     }
 
-    /// The most by which these steps can break the table along one path.
-    pub fn slack(&self, values: &TableValues, table: usize) -> u16 {
-        let excess = |low: Cell, high: Cell, weight: u64| match (
-            values.get(low, table),
-            values.get(high, table),
-        ) {
-            (..=FAR, UNSET) => u16::MAX,
-            (low, high) => u64::from(high).saturating_sub(u64::from(low) + weight) as u16,
+    /// The most by which these steps can break each table along one path.
+    pub fn slack(&self, values: &TableValues) -> [u16; MAX_TABLES] {
+        let raise = |most: &mut [u16; MAX_TABLES], low: Cell, high: Cell, weight: u64| {
+            let weight = clamped(weight);
+            for ((most, &low), &high) in most.iter_mut().zip(values.row(low)).zip(values.row(high))
+            {
+                let is_cut = (low != UNSET) & (high == UNSET);
+                *most = (*most).max(
+                    high.saturating_sub(low.saturating_add(weight))
+                        | (u16::MAX * u16::from(is_cut)),
+                );
+            }
         };
-        let out = |edge: &LocalEdge| excess(edge.from, edge.to, edge.out);
-        let back = |edge: &LocalEdge| excess(edge.to, edge.from, edge.back);
-        let entering = self.spokes.iter().map(back).fold(0, u16::max);
-        let leaving = self.spokes.iter().map(out).fold(0, u16::max);
-        let brushing = self.rim.iter().map(|edge| out(edge).max(back(edge)));
-        brushing.fold(entering.saturating_add(leaving), u16::saturating_add)
+        let (mut entering, mut leaving) = ([0; MAX_TABLES], [0; MAX_TABLES]);
+        for edge in &self.spokes {
+            raise(&mut entering, edge.to, edge.from, edge.back);
+            raise(&mut leaving, edge.from, edge.to, edge.out);
+        }
+        let sum = |a: [u16; MAX_TABLES], b: [u16; MAX_TABLES]| {
+            core::array::from_fn(|table| a[table].saturating_add(b[table]))
+        };
+        self.rim.iter().fold(sum(entering, leaving), |total, edge| {
+            let mut brushing = [0; MAX_TABLES];
+            raise(&mut brushing, edge.to, edge.from, edge.back);
+            raise(&mut brushing, edge.from, edge.to, edge.out);
+            sum(total, brushing)
+        })
     }
+}
+
+fn clamped(weight: u64) -> u16 {
+    weight.min(u16::MAX.into()) as u16
 }

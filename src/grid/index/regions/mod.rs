@@ -52,18 +52,40 @@ pub(crate) struct Regions {
 
 impl Regions {
     pub fn new(costmap: &Costmap) -> Self {
-        let chunks_across = (UVec2::from(costmap.lattice.size) + SIDE - 1) / SIDE;
-        let count = chunks_across.element_product() as usize;
-        let mut regions = Self {
-            pieces: vec![Piece::WALL; costmap.lattice.len()],
-            chunks: vec![Chunk::default(); count],
+        let mut regions = Self::unbuilt(&costmap.lattice);
+        (0..regions.build_steps()).for_each(|step| regions.build(costmap, step));
+        regions
+    }
+
+    /// They are of no use until [`Self::build`] has been called for every step, in order.
+    pub fn unbuilt(lattice: &Lattice) -> Self {
+        let chunks_across = (UVec2::from(lattice.size) + SIDE - 1) / SIDE;
+        Self {
+            pieces: vec![Piece::WALL; lattice.len()],
+            chunks: vec![Chunk::default(); chunks_across.element_product() as usize],
             chunks_across,
             components: Components::default(),
-            dirty: (0..count).collect(),
+            dirty: Vec::new(),
             had_links: false,
-        };
-        regions.settle(costmap);
-        regions
+        }
+    }
+
+    pub fn build_steps(&self) -> usize {
+        2 * self.chunks.len() + 1
+    }
+
+    /// Floods a chunk, or finds a chunk's crossings, or at last joins all the pieces.
+    pub fn build(&mut self, costmap: &Costmap, step: usize) {
+        match step.checked_sub(self.chunks.len()) {
+            None => self.flood(costmap, step, &mut Vec::new()),
+            Some(chunk) if chunk < self.chunks.len() => {
+                self.chunks[chunk].crossings = self.find_crossings(costmap, chunk)
+            }
+            Some(_) => {
+                self.had_links = costmap.passages.link_count() > 0;
+                self.merge(costmap);
+            }
+        }
     }
 
     #[inline]

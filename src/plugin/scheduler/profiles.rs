@@ -1,0 +1,21 @@
+//! Deriving new profiles on the tick's budget.
+
+use bevy::prelude::*;
+
+use crate::plugin::{GridState, NavProfile, PendingProfile, TickBudget};
+
+/// Gives up to half of the budget to profiles in the making, one after another.
+pub(crate) fn derive_profiles(
+    mut profiles: Query<(&NavProfile, &GridState, &mut PendingProfile)>,
+    bases: Query<&GridState>,
+    mut tick: ResMut<TickBudget>,
+) {
+    let most = tick.budget.half(tick.number);
+    tick.budget.lend(most, |budget| {
+        for (nav, _, mut pending) in profiles.iter_mut().filter(|(_, state, _)| !state.is_paused) {
+            if let Ok(base) = bases.get(nav.grid) {
+                pending.go_on(base, budget);
+            }
+        }
+    });
+}
