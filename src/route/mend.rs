@@ -15,8 +15,9 @@ use crate::{
 const LEAD: usize = 6;
 /// It may rejoin the path at any of so many tiles.
 const REJOINS: usize = 64;
-/// The most cells searched. Once the path is in reach, the search goes on for three times as long.
-const MOST_CELLS: u64 = 1024;
+/// The most cells searched: beyond that, the hierarchy is quicker.
+/// Once the path is in reach, the search goes on for three times as long.
+const MOST_CELLS: u64 = 384;
 
 #[derive(Default)]
 pub(crate) struct Mender {
@@ -74,9 +75,8 @@ impl Mender {
             lattice.cell(query.from)?,
         );
         let last = path.steps().min(first + REJOINS);
-        path.tiles()[first..=last]
-            .iter()
-            .try_for_each(|&pos| lattice.cell(pos).map(drop))?;
+        // The grid may have shrunk.
+        lattice.cell(path.data.bounds.max.into())?;
         // Only what is beyond the last of these steps that is broken will do.
         let is_broken = |&index: &usize| path.hop(lattice, index).on(view).is_none();
         let first = (first + 1..=last).rfind(is_broken).unwrap_or(first);

@@ -142,3 +142,68 @@ fn a_provisional_path_keeps_to_the_rules_and_the_cost_limit() {
         }
     }
 }
+
+#[test]
+fn a_follower_with_rules_is_served_though_its_goal_moves_and_never_stops_at_a_door_that_it_can_open()
+ {
+    let mut game = Game::new(&Model::rough(SIDE)).with_budget(2000);
+    (0..SIDE).for_each(|y| game.set(at(1, y), WALL));
+    let query =
+        PathQuery::new(at(0, 0), Goal::Near(at(SIDE - 1, 0))).supposing([(at(1, 0), PLAIN)]);
+    let unit = game.spawn((
+        PathRequest::from_query(game.map, query),
+        FollowPath::default(),
+    ));
+    assert_eq!(game.arrivals(30), []);
+    game.change(unit, |request: &mut PathRequest| request.from = at(0, 0));
+    for y in 1..150 {
+        game.change(unit, |request: &mut PathRequest| {
+            request.goal = Goal::Near(at(SIDE - 1, y))
+        });
+        assert_eq!(game.arrivals(1), []);
+    }
+    assert!(game.position(unit).x > 2.0);
+}
+
+#[test]
+fn followers_that_ask_on_every_tick_starve_no_reader() {
+    let mut game = Game::new(&Model::rough(SIDE)).with_budget(300);
+    let followers = [0, 1, 2].map(|y| game.send(at(0, y), at(SIDE - 1, 0), 0.0));
+    let ask_again = |game: &mut Game, tick: u32| {
+        followers.into_iter().for_each(|unit| {
+            game.change(unit, |request: &mut PathRequest| {
+                request.goal = at(SIDE - 1, tick % SIDE).into()
+            })
+        });
+        game.tick()
+    };
+    (1..300).for_each(|tick| _ = ask_again(&mut game, tick));
+    let reader = game.ask(at(0, 100), at(0, 115));
+    assert!((300..600).any(|tick| {
+        ask_again(&mut game, tick)
+            .iter()
+            .any(|news| news.0 == reader)
+    }));
+}
+
+#[test]
+fn a_smoothed_path_survives_its_map_shrinking() {
+    let mut game = Game::new(&Model::open(8, 300)).with_budget(256);
+    let units = [1, 2, 3, 4, 5, 6].map(|x| {
+        let query = PathQuery::new(at(x, 0), Goal::any_of([at(x, 299)])).smoothed();
+        game.spawn((
+            PathRequest::from_query(game.map, query),
+            FollowPath::default(),
+        ))
+    });
+    game.settle();
+    (1..7).for_each(|x| game.set(at(x, 9), WALL));
+    game.change(game.map, |nav: &mut NavGrid| {
+        nav.size = Some(TilemapSize::new(8, 120))
+    });
+    game.settle();
+    assert!(units.iter().all(|&unit| matches!(
+        game.status(unit),
+        PathStatus::Failed(PathError::GoalOffMap(_))
+    )));
+}

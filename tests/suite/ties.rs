@@ -112,3 +112,22 @@ fn units_that_share_a_search_get_the_paths_of_their_own_searches() {
         assert_eq!(game.get::<ActivePath>(unit).unwrap().path(), &alone);
     }
 }
+
+#[test]
+fn a_short_clear_trip_on_a_large_map_takes_no_search_and_the_same_way() {
+    for topology in topologies() {
+        let (grid, mut rng) = (
+            Model::open(80, 80).with(topology).to_grid(),
+            Rng::with_seed(1),
+        );
+        let mut searcher = Searcher::default();
+        for _ in 0..20 {
+            let query = PathQuery::new(at(40, 40), at(rng.u32(37..44), rng.u32(37..44)));
+            let path = searcher.answer(&grid, &query);
+            assert_eq!(searcher.counters().expanded, 0);
+            let searched =
+                query.with_settings(SearchSettings::default().with_pruning(Pruning::Off));
+            assert_eq!(path, searcher.answer(&grid, &searched), "{topology:?}");
+        }
+    }
+}

@@ -166,6 +166,7 @@ impl ServiceContext<'_, '_, '_> {
         version: GridVersion,
     ) -> Option<()> {
         let (grid, walks_on) = (self.state.grid.as_ref()?, self.takes_provisional(slot));
+        let has_just_set_off = self.has_just_set_off(slot);
         let mut new = match path.tiles().iter().position(|&tile| tile == query.from) {
             Some(index) => ActivePath::new(path.clone(), index),
             None => match walks_on
@@ -195,7 +196,7 @@ impl ServiceContext<'_, '_, '_> {
         if old.as_ref().is_some_and(|old| has_ended(old)) {
             return Some(());
         }
-        let kept = old.filter(|old| {
+        let kept = old.filter(|_| !has_just_set_off).filter(|old| {
             // A way round other units is kept, unless the edit has saved more than it cost.
             let excess = old.cursor().excess();
             let is_as_good = old.remaining_cost() <= new.remaining_cost() + excess
@@ -243,6 +244,7 @@ impl ServiceContext<'_, '_, '_> {
         version: GridVersion,
     ) -> Option<()> {
         let grid = self.state.grid.as_ref()?;
+        let has_just_set_off = self.has_just_set_off(slot);
         let is_current = still_fails(grid, query, error, version, &mut self.work);
         let unit = self.table.get_mut(slot)?;
         if !is_current && !unit.has_missed {
@@ -275,7 +277,7 @@ impl ServiceContext<'_, '_, '_> {
         if !is_current {
             self.table.defer(slot, Lane::of(priority));
         }
-        if *status != PathStatus::Failed(error) {
+        if *status != PathStatus::Failed(error) || has_just_set_off {
             announce(&mut self.units.commands, entity, Err(error));
         }
         Some(())

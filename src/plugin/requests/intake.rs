@@ -119,7 +119,15 @@ impl RequesterItem<'_, '_> {
         let Some(unit) = table.get(slot) else {
             return;
         };
-        if matches!(unit.wait, Some((Wait::Searching, _))) {
+        let is_searching = matches!(unit.wait, Some((Wait::Searching, _)));
+        if let Some(active) = self
+            .active
+            .as_mut()
+            .filter(|it| goal.is_some() && (it.is_provisional || !is_searching))
+        {
+            active.bypass_change_detection().is_outdated = true;
+        }
+        if is_searching {
             return;
         }
         self.agent.wants_search = false;
@@ -128,9 +136,6 @@ impl RequesterItem<'_, '_> {
             self.request.goal.clone_from(goal);
             self.journey.follow_goal(goal);
             self.agent.order = Order::Path(Box::new(self.request.clone()));
-            if let Some(active) = &mut self.active {
-                active.bypass_change_detection().is_outdated = true;
-            }
         }
         table.enqueue(slot, Lane::of(self.request.priority));
     }

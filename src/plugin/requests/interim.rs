@@ -33,6 +33,13 @@ impl ServiceContext<'_, '_, '_> {
             && unit.is_some_and(|unit| unit.follows)
     }
 
+    /// Whether a provisional path is on its way to the unit, so that its components are out of date.
+    pub fn has_just_set_off(&self, slot: Slot) -> bool {
+        self.table
+            .get(slot)
+            .is_some_and(|unit| unit.set_off == Some(self.table.tick))
+    }
+
     pub fn need(&self, slot: Slot) -> Option<Need> {
         let unit = self.units.units.get(self.table.get(slot)?.entity).ok()?;
         let stays = unit.journey.has_arrived() && unit.active.is_none();
@@ -82,11 +89,12 @@ impl ServiceContext<'_, '_, '_> {
 
     /// Sets a unit off on `path`, which was found with no regard to its rules.
     pub fn give_provisional(&mut self, slot: Slot, query: &PathQuery, path: Path) -> Option<()> {
-        let (grid, unit) = (self.state.grid.as_ref()?, self.table.get_mut(slot)?);
-        if !query.rules.is_empty() && !is_intact(grid, query, &path, 0) {
+        let (grid, tick) = (self.state.grid.as_ref()?, self.table.tick);
+        let unit = self.table.get_mut(slot)?;
+        if !query.rules.is_empty() && (path.is_partial() || !is_intact(grid, query, &path, 0)) {
             return None;
         }
-        unit.validated = grid.version();
+        (unit.validated, unit.set_off) = (grid.version(), Some(tick));
         let (entity, new) = (unit.entity, ActivePath::provisional(path, 0));
         self.table
             .list(slot, new.remaining(), watched(grid, &query.goal, &new));

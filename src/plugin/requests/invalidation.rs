@@ -138,12 +138,11 @@ fn bar_breaks(context: &mut ServiceContext, slot: Slot, edits: &Edits) -> Option
         &edits.costlier,
     ) {
         Validity::Blocked(index) => {
-            let priority = unit.priority;
-            context
-                .table
-                .enqueue(slot, bar(&mut active, index, priority));
+            let (priority, steps) = (unit.priority, index - active.index - 1);
+            let lane = bar(&mut active, index, priority);
+            context.table.enqueue_to_search(slot, lane);
             // A detour is quick to find, however far off the break is.
-            context.table.stand_by(slot, Lane::urgent(priority));
+            context.table.stand_by(slot, Lane::urgent(priority), steps);
         }
         // Costlier tiles elsewhere cannot better the way to one tile.
         Validity::Valid

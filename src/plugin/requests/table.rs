@@ -47,6 +47,9 @@ pub(crate) enum Wait {
     Searching,
 }
 
+/// A lane, the steps that the unit can still walk, and a serial number.
+type StandbyPlace = (Lane, usize, u64);
+
 #[derive(Debug)]
 pub(crate) struct RequestEntry {
     pub entity: Entity,
@@ -63,8 +66,10 @@ pub(crate) struct RequestEntry {
     pub served: u64,
     /// How many of its searches have been cancelled since it was last answered.
     pub cancellations: u32,
+    /// The last tick on which it was sent a provisional path, which reaches it only as that tick ends.
+    pub set_off: Option<u64>,
     /// Its place among those that may need a provisional path.
-    standby: Option<(Lane, u64)>,
+    standby: Option<StandbyPlace>,
     listing: Listing,
 }
 
@@ -79,7 +84,7 @@ pub(crate) struct RequestTable {
     /// The units queued for a search that have not yet been weighed for a shared search.
     by_goal: BTreeSet<(GoalKey, Slot)>,
     /// The waiting units that may have no way to walk meanwhile, most pressing first.
-    standby: BTreeSet<((Lane, u64), Slot)>,
+    standby: BTreeSet<(StandbyPlace, Slot)>,
     /// Units to be queued as the tick ends.
     deferred: Vec<(Slot, Lane)>,
     /// The units whose last search stopped at a limit, which another kind of search may not reach.
@@ -109,6 +114,7 @@ impl RequestTable {
             since: self.tick,
             served: 0,
             cancellations: 0,
+            set_off: None,
             standby: None,
             listing: Listing::default(),
         }));
@@ -132,7 +138,7 @@ impl RequestTable {
         self.by_goal.remove(&(old_goal, slot));
         if keeps_place {
             self.by_goal.insert((goal, slot));
-            self.stand_by(slot, lane);
+            self.stand_by(slot, lane, 0);
         } else {
             self.end_wait(slot);
             self.enqueue(slot, lane);
@@ -209,6 +215,14 @@ impl RequestTable {
 
     /// Queues a unit in `lane`, unless it already waits for as much or more.
     pub fn enqueue(&mut self, slot: Slot, lane: Lane) {
+        self.enqueue_to_search(slot, lane);
+        if lane != Lane::Review {
+            self.stand_by(slot, lane, 0);
+        }
+    }
+
+    /// As [`Self::enqueue`], without putting it on standby.
+    pub fn enqueue_to_search(&mut self, slot: Slot, lane: Lane) {
         let Some(unit) = self.get(slot) else { return };
         let is_covered = match unit.wait {
             None => false,
@@ -216,15 +230,11 @@ impl RequestTable {
             Some((Wait::Queued(queued), _)) => lane == Lane::Review || queued <= lane,
             Some((Wait::Searching, _)) => true,
         };
-        let goal = unit.goal;
-        if lane != Lane::Review {
-            self.stand_by(slot, lane);
-        }
         if is_covered {
             return;
         }
         if lane != Lane::Review {
-            self.by_goal.insert((goal, slot));
+            self.by_goal.insert((unit.goal, slot));
         }
         if let Some(ticket) = self.begin_wait(slot, Wait::Queued(lane)) {
             self.queue.push(lane, ticket);
@@ -232,20 +242,19 @@ impl RequestTable {
         (self.queue).prune(self.waiting, |ticket| holder(&self.units, ticket).is_some());
     }
 
-    /// Has a waiting unit looked at for a provisional path.
-    pub fn stand_by(&mut self, slot: Slot, lane: Lane) {
-        let Some(unit) = self
-            .units
-            .get_mut(slot.0)
-            .filter(|unit| unit.standby.is_none_or(|old| lane < old.0))
-        else {
+    /// Has a waiting unit that can walk `steps` more looked at for a provisional path.
+    pub fn stand_by(&mut self, slot: Slot, lane: Lane, steps: usize) {
+        let Some(unit) = self.units.get_mut(slot.0).filter(|unit| {
+            unit.standby
+                .is_none_or(|old| (lane, steps) < (old.0, old.1))
+        }) else {
             return;
         };
         self.serial += 1;
-        if let Some(old) = unit.standby.replace((lane, self.serial)) {
+        if let Some(old) = unit.standby.replace((lane, steps, self.serial)) {
             self.standby.remove(&(old, slot));
         }
-        self.standby.insert(((lane, self.serial), slot));
+        self.standby.insert(((lane, steps, self.serial), slot));
     }
 
     pub fn standby_count(&self) -> usize {

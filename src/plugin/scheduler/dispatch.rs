@@ -8,6 +8,7 @@ use crate::{
     plugin::{
         Attempt, Finished, Lane, REVIEWING, SearchGroup, Searchers, ServiceContext, SingleSearch,
         SlicedSearch, SlicedSearches, Slot, Ticket, Turn, WorkEstimate, handling, revalidate, span,
+        suits_provisional,
     },
     route::{PathQuery, Sharers},
     search::{Algorithm, Budget},
@@ -64,6 +65,8 @@ pub(crate) struct Dispatch<'a, 'b, 'w, 's> {
     pub estimate: &'a mut WorkEstimate,
     /// False while upkeep that a sliced search has put off is still to be done.
     pub may_slice: bool,
+    /// What is owed for a search that had to be done at once.
+    pub loan: &'a mut u64,
     /// What the queue was given.
     pub queue_share: u64,
 }
@@ -78,7 +81,7 @@ impl Dispatch<'_, '_, '_, '_> {
         } else {
             0
         };
-        budget.lend(budget.left() - reserved, |part| self.go_on(part));
+        budget.lend(budget.left() - reserved, |part| self.go_on(part, 0));
         self.queue_share = budget.left();
         loop {
             self.serve_queue(budget);
@@ -86,17 +89,22 @@ impl Dispatch<'_, '_, '_, '_> {
             if budget.is_spent() || !self.sliced.is_running() {
                 break;
             }
-            self.go_on(budget);
+            self.go_on(budget, 0);
         }
         budget.charge(self.context.take_work());
     }
 
-    fn go_on(&mut self, budget: &mut Budget) {
+    /// `depth` counts the searches that have overtaken the most pressing of those left.
+    fn go_on(&mut self, budget: &mut Budget, depth: u32) {
         let Some(search) = self.sliced.running.pop() else {
             return;
         };
         if self.sliced.is_running() {
-            budget.lend(budget.left() / OVERTAKEN_SHARE, |part| self.go_on(part));
+            // Less than a node is given as a node on some ticks, which differ at each depth.
+            let phase = self.context.table.tick / OVERTAKEN_SHARE.pow(depth) % OVERTAKEN_SHARE;
+            budget.lend((budget.left() + phase) / OVERTAKEN_SHARE, |part| {
+                self.go_on(part, depth + 1)
+            });
         }
         let unfinished = search.go_on(self, budget);
         self.sliced.running.extend(unfinished);
@@ -175,8 +183,9 @@ impl Dispatch<'_, '_, '_, '_> {
             Lane::of(unit.priority)
         };
         let (version, span) = (grid.version(), span(grid, &query));
-        let is_outrun =
-            unit.cancellations >= MOST_CANCELLATIONS && !context.takes_provisional(slot);
+        let is_outrun = unit.cancellations >= MOST_CANCELLATIONS
+            && *self.loan == 0
+            && !(context.takes_provisional(slot) && suits_provisional(&query));
         if let Some(&job) = jobs.by_query.get(&query) {
             jobs.jobs[job].turns.push(turn);
             jobs.expected += handling(None);
@@ -186,7 +195,7 @@ impl Dispatch<'_, '_, '_, '_> {
             context.answer(turn.ticket, Some(&result), version);
         } else if is_outrun {
             let finished = self.searchers.try_within(grid, &query, u64::MAX).ok()?;
-            self.context.work += finished.work;
+            *self.loan += finished.work;
             self.conclude(&query, &finished, [turn.ticket], version);
         } else if !self.join_shared_search(slot, lane, &query) {
             let expected = span * self.estimate.work_per_step();

@@ -45,6 +45,10 @@ pub(crate) struct Scheduler {
     has_backlog: bool,
     /// Work that could not stop when the budget ran out. Nothing more is done until it is paid for.
     debt: u64,
+    /// The same for provisional paths and their hierarchy, which is paid from their own share.
+    standby_debt: u64,
+    /// The same for a long search that was done at once, which is paid from half of each share.
+    loan: u64,
 }
 
 pub(crate) fn serve_requests(
@@ -65,8 +69,9 @@ pub(crate) fn serve_requests(
             searchers.with_one(|searcher| searcher.reserve(grid));
         }
         state.stats.waiting = table.waiting();
-        let has_requests =
-            table.waiting() > 0 || scheduler.sliced.is_running() || scheduler.debt > 0;
+        let has_requests = table.waiting() > 0
+            || scheduler.sliced.is_running()
+            || scheduler.debt + scheduler.loan > 0;
         scheduler.is_used |= has_requests;
         // A game may define many profiles that no unit ever takes.
         let is_kept_up = |grid: &Grid| {
@@ -125,6 +130,7 @@ impl Scheduler {
     fn tick(&mut self, context: &mut ServiceContext, searchers: &Searchers, budget: &mut Budget) {
         let (share, upkeep_before) = (budget.left(), context.state.stats.upkeep_work);
         self.debt -= budget.spend(self.debt);
+        self.loan -= budget.spend(self.loan.min(budget.half(context.table.tick)));
         let mut own = Budget::new(budget.left());
         if !own.is_spent() {
             self.spend(context, searchers, &mut own);
@@ -150,17 +156,26 @@ impl Scheduler {
             _ if self.has_backlog => share / 2,
             _ => share / LEFT_BY_STANDBY,
         };
+        let repaid = budget.spend(self.standby_debt.min(most));
+        let mut own = Budget::new(most - repaid);
         let most_upkeep = if is_pressing && is_made {
-            most / 2
+            own.half(turn)
         } else {
             most
         };
-        let kept_up = keep_up(context.state, budget, most_upkeep, Grid::maintain_hierarchy);
+        keep_up(
+            context.state,
+            &mut own,
+            most_upkeep,
+            Grid::maintain_hierarchy,
+        );
         if self.has_backlog {
-            budget.lend(most.saturating_sub(kept_up), |part| {
-                self.dispatch(context, searchers).serve_standby(part)
-            });
+            self.dispatch(context, searchers).serve_standby(&mut own);
         }
+        budget.spend(most - repaid - own.left());
+        self.standby_debt += own.overdraft();
+        self.standby_debt -= repaid;
+
         let most_upkeep = match context.table.waiting() {
             0 => share,
             _ if self.has_backlog => 0,
@@ -195,6 +210,7 @@ impl Scheduler {
     ) -> Dispatch<'a, 'b, 'w, 's> {
         Dispatch {
             may_slice: !self.credit.is_owed(),
+            loan: &mut self.loan,
             sliced: &mut self.sliced,
             estimate: &mut self.estimate,
             context,
@@ -204,17 +220,16 @@ impl Scheduler {
     }
 }
 
-/// Lets `upkeep` spend up to `most` on the grid's indexes, and returns what it spent.
+/// Lets `upkeep` spend up to `most` on the grid's indexes.
 fn keep_up(
     state: &mut GridState,
     budget: &mut Budget,
     most: u64,
     upkeep: impl FnOnce(&mut Grid, &mut Budget),
-) -> u64 {
+) {
     let before = budget.left();
     if let Some(grid) = &mut state.grid {
         budget.lend(most, |part| upkeep(grid, part));
     }
     state.stats.upkeep_work += before - budget.left();
-    before - budget.left()
 }

@@ -28,6 +28,21 @@ const QUICK_SEARCH: u64 = 256;
 /// Trips of up to this many steps are tried as quick searches, whatever others have taken.
 const SHORT_SPAN: u64 = 24;
 
+/// Whether the search for `query` has a limit of its own, which a provisional path would hide.
+fn may_give_up(query: &PathQuery) -> bool {
+    let algorithm = query.settings.as_ref().map(|settings| settings.algorithm);
+    query.max_nodes.is_some()
+        || matches!(
+            algorithm,
+            Some(Algorithm::IdaStar { .. } | Algorithm::DepthFirst { .. })
+        )
+}
+
+/// Whether the hierarchy has a provisional path for `query` whenever there is any path.
+pub(crate) fn suits_provisional(query: &PathQuery) -> bool {
+    !may_give_up(query) && query.rules.is_empty() && query.max_cost.is_none()
+}
+
 /// The hierarchy is needed, and is not yet made.
 struct NotReady;
 
@@ -49,9 +64,7 @@ impl Dispatch<'_, '_, '_, '_> {
     fn set_off(&mut self, slot: Slot) -> Option<Result<(), NotReady>> {
         let context = &mut *self.context;
         let need = context.need(slot)?;
-        let query = context
-            .query(slot)
-            .filter(|query| query.max_nodes.is_none())?;
+        let query = context.query(slot).filter(|query| !may_give_up(query))?;
         if need == Need::Detour && context.mend(slot, &query).is_some() {
             return None;
         }

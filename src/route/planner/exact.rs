@@ -23,6 +23,8 @@ pub(crate) struct ExactTraits {
     pub is_all_jumps: bool,
     /// Whether its answer is to be the canonical one of the cheapest paths.
     pub is_canonical: bool,
+    /// Whether the straight way is worth a look before any search.
+    pub may_go_straight: bool,
 }
 
 pub(crate) fn plan_exact(
@@ -54,6 +56,11 @@ pub(crate) fn plan_exact(
         _ => Method::Steps,
     };
     let traits = ExactTraits {
+        may_go_straight: trip.is_short
+            && !is_small_or_ruled
+            && direction == SearchDirection::Forward
+            && trip.targets.len() == 1
+            && *settings == SearchSettings::default(),
         is_all_jumps: method == Method::Jumps && boundary_share < HARDLY_BOUNDARY,
         is_canonical: (is_small_or_ruled || trip.is_short)
             && (method != Method::Jumps || costmap.steps.jumps_keep_ties())

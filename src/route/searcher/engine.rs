@@ -116,6 +116,12 @@ impl Engine {
         if plan.method == Method::Gates {
             return self.run_over_gates(plan, costmap, indexes, nodes);
         }
+        if plan.traits.may_go_straight
+            && self.search.counters.expanded == 0
+            && let Some(result) = self.tracer.straight_path(plan, costmap)
+        {
+            return Poll::Ready(result);
+        }
         let goals = core::mem::take(&mut self.goals);
         let result = self.run_towards(
             GridObjective::new(plan, costmap, &indexes.landmarks, &goals),

@@ -5,7 +5,7 @@ use crate::{
     route::{
         CanonicalSearch, GateGraph, GraphUser, GridObjective, Known, Method, NodePool,
         PackedParent, PathBuilder, PathError, PathInfo, PathResult, Plan, QueryView, Reached,
-        SMALL_MAP,
+        SMALL_MAP, cost_of, two_runs,
     },
     search::{Graph, Guarantee, Objective, Store},
 };
@@ -62,6 +62,21 @@ impl Tracer {
             _ => builder.straighten(view),
         }
         self.finish(plan, view)
+    }
+
+    /// The canonical way across open ground, if it is clear and costs no more than the estimate.
+    pub fn straight_path(&mut self, plan: &Plan, costmap: &Costmap) -> Option<PathResult> {
+        let (view, (start, estimate)) = (QueryView::plain(costmap), plan.trip.origins[0]);
+        let runs = two_runs(
+            costmap.steps,
+            costmap.lattice.coords(plan.trip.targets[0]) - costmap.lattice.coords(start),
+        );
+        cost_of(view, start, runs, costmap.cheapest()).filter(|&cost| cost <= estimate)?;
+        self.builder.follow(costmap, start, []);
+        runs.iter()
+            .flat_map(|run| (0..run.steps).map(|_| run.dir))
+            .for_each(|dir| self.builder.step(dir));
+        Some(self.finish(plan, view))
     }
 
     /// The path to `end` of a search over the hierarchy.

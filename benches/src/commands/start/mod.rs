@@ -131,14 +131,14 @@ impl Rush {
             for (unit, place, moved) in &mut units {
                 let unit = stage.app.world().entity(*unit);
                 let now = unit.get::<Transform>().map_or(*place, |it| it.translation);
-                match (
-                    std::mem::replace(place, now) == now
-                        && unit.get() == Some(&PathStatus::Waiting),
-                    *moved,
-                ) {
-                    (true, None) => last_start = tick + 1,
-                    (true, Some(moved)) => longest_halt = longest_halt.max(tick - moved),
-                    (false, _) => *moved = Some(tick),
+                let is_waiting = unit.get() == Some(&PathStatus::Waiting);
+                match (std::mem::replace(place, now) == now, *moved) {
+                    // One that is pushed aside has not set off.
+                    (_, None) if is_waiting => last_start = tick + 1,
+                    (true, Some(moved)) if is_waiting => {
+                        longest_halt = longest_halt.max(tick - moved);
+                    }
+                    _ => *moved = Some(tick),
                 }
             }
         }
