@@ -43,7 +43,7 @@ enum Command {
     Edits,
     /// Trips of under 20 tiles, on tiny and on huge generated maps
     Short,
-    /// The plugin's own costs: cache hits, idle and loaded ticks, and more threads
+    /// The plugin's own costs: cache hits, idle ticks, and more threads
     Service,
     /// Each of the plugin's systems, in games of the usual size and ten times that
     Systems,

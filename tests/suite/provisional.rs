@@ -199,7 +199,7 @@ fn a_smoothed_path_survives_its_map_shrinking() {
     game.settle();
     (1..7).for_each(|x| game.set(at(x, 9), WALL));
     game.change(game.map, |nav: &mut NavGrid| {
-        nav.size = Some(TilemapSize::new(8, 120))
+        nav.size = Some(UVec2::new(8, 120))
     });
     game.settle();
     assert!(units.iter().all(|&unit| matches!(

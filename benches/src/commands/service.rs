@@ -1,4 +1,4 @@
-//! What the plugin costs a game: idle, for each request, under load and on every core.
+//! What the plugin costs a game: idle, for each request and on every core.
 
 use std::{
     hint::black_box,
@@ -37,8 +37,6 @@ pub fn run(options: &Options) -> Result<()> {
         ("overhead", &|rng| overhead(&small, rng)),
         ("landmarks", &landmarks),
         ("idle", &|rng| idle(&large, rng)),
-        ("load/near", &|rng| load(&large, 64, rng)),
-        ("load/far", &|rng| load(&large, 1024, rng)),
     ];
     for (name, part) in parts {
         let mut rng = rng.fork();
@@ -156,53 +154,6 @@ fn idle(map: &Map, rng: &mut Rng) {
     report(
         "Idle tick: 1024² tiles, 10,000 standing units",
         format!("{} ms", table::millis(mean)),
-    );
-}
-
-/// Each trip ends within `reach` tiles each way. Every unit has a path before the clock starts, and
-/// asks for another on arrival.
-fn load(map: &Map, reach: u32, rng: &mut Rng) {
-    const TICKS: usize = 3600;
-    let (mut stage, tiles) = (Stage::new(map, Moves::Eight), largest_region(map));
-    let goal = |from: Pos, rng: &mut Rng| map.open_near(from, reach, rng);
-    let starts: Vec<_> = repeat_with(|| pick(&tiles, rng)).take(5000).collect();
-    let (units, ..) = stage.route(starts.into_iter().map(|from| (from, goal(from, rng))));
-    for &unit in &units {
-        stage
-            .app
-            .world_mut()
-            .entity_mut(unit)
-            .insert(FollowPath::default());
-    }
-    let (mut ticks, mut waits, mut longest_wait) = (Vec::new(), vec![0; units.len()], 0);
-    for _ in 0..TICKS {
-        stage.set(pick(&tiles, rng), [WALL, 1, 2, 4, 8][rng.usize(..5)]);
-        ticks.push(stage.tick());
-        for (&unit, wait) in units.iter().zip(&mut waits) {
-            let mut unit = stage.app.world_mut().entity_mut(unit);
-            let status = unit.get::<PathStatus>().copied();
-            *wait = if status == Some(PathStatus::Waiting) {
-                *wait + 1
-            } else {
-                0
-            };
-            longest_wait = longest_wait.max(*wait);
-            if let Some(mut request) = unit
-                .get_mut::<PathRequest>()
-                .filter(|_| status == Some(PathStatus::Arrived))
-            {
-                request.goal = tile(goal((request.from.x, request.from.y), rng)).into();
-            }
-        }
-    }
-    ticks.sort_unstable();
-    let [median, p99, worst] =
-        [TICKS / 2, TICKS * 99 / 100, TICKS - 1].map(|rank| table::millis(ticks[rank]));
-    report(
-        &format!("1024², 5,000 units on trips of up to {reach} tiles each way, an edit each tick"),
-        format!(
-            "median {median} ms, p99 {p99} ms, worst {worst} ms; longest wait for a path {longest_wait} of {TICKS} ticks"
-        ),
     );
 }
 

@@ -12,8 +12,14 @@ use crate::{
     route::{FlowField, PathError},
 };
 
+type Reported = (
+    Whereabouts,
+    Option<Ref<'static, Stride>>,
+    Option<Ref<'static, Presence>>,
+);
+
 pub(crate) fn report_progress(
-    mut units: Query<(Whereabouts, Option<Ref<Stride>>, Option<Ref<Presence>>)>,
+    mut units: Query<Reported>,
     fields: Query<(&NavField, &FlowField)>,
     grids: Query<&GridState>,
     mut commands: Commands,

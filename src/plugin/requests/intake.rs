@@ -23,8 +23,10 @@ pub(crate) struct Requester {
     pursuit: Option<(&'static Pursue, &'static Sighting)>,
 }
 
+type MayHaveNews = Or<(Changed<Agent>, With<Pursue>, Without<ActivePath>)>;
+
 pub(crate) fn take_requests(
-    mut units: Query<Requester, Or<(Changed<Agent>, With<Pursue>, Without<ActivePath>)>>,
+    mut units: Query<Requester, MayHaveNews>,
     mut grids: Query<(&GridState, &mut RequestTable)>,
     mut rejections: ResMut<Rejections>,
     mut commands: Commands,
