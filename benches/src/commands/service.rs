@@ -20,7 +20,7 @@ use crate::{
         maps,
         steps::{largest_region, pick},
     },
-    map::{Map, Moves, Pos, WALL},
+    map::{Map, Moves, Pos},
     options::Options,
     report::table,
     world::Stage,
