@@ -39,7 +39,8 @@ use crate::{
 #[component(on_remove = forget_stride)]
 #[must_use]
 pub struct FollowPath {
-    /// Tiles per second. Zero, negative and NaN speeds stand still.
+    /// Tiles per second. Zero, negative and NaN speeds stand still, which an
+    /// [`Occupant`](crate::plugin::Occupant) does once it has finished its step.
     pub speed: f32,
     /// Whether costly tiles slow it.
     pub tempo: Tempo,

@@ -145,12 +145,10 @@ impl Zones {
     fn under(&self, areas: impl Iterator<Item = URect>) -> impl Iterator<Item = (usize, usize)> {
         let mut zones = FixedBitSet::with_capacity(ACROSS * ACROSS);
         for area in areas {
-            let (min, max) = (
-                self.zone(area.min).as_usizevec2(),
-                self.zone(area.max).as_usizevec2(),
-            );
-            (min.y..=max.y)
-                .for_each(|y| zones.insert_range(y * ACROSS + min.x..y * ACROSS + max.x + 1));
+            let [[left, bottom], [right, top]] =
+                [area.min, area.max].map(|pos| self.zone(pos).to_array().map(|it| it as usize));
+            (bottom..=top)
+                .for_each(|y| zones.insert_range(y * ACROSS + left..y * ACROSS + right + 1));
         }
         zones.into_ones().map(|zone| (zone % ACROSS, zone / ACROSS))
     }

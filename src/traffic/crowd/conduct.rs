@@ -69,6 +69,8 @@ pub(crate) enum Control {
     Walks { speed: f32, tempo: Tempo },
     /// The game does, or asks for a turn.
     Manual,
+    /// It finishes its step, or those behind it would be held in the middle of theirs, and then stands.
+    Halted,
     /// Nobody does for now, and it is told nothing.
     Frozen,
 }
@@ -79,6 +81,7 @@ impl Control {
         match self {
             Self::Walks { speed, .. } => speed,
             Self::Manual => f32::INFINITY,
+            Self::Halted => Conduct::NOMINAL_SPEED,
             Self::Frozen => 0.0,
         }
     }
@@ -102,7 +105,7 @@ impl Conduct {
     pub fn speed(&self) -> f32 {
         match self.control {
             Control::Walks { speed, .. } => speed,
-            Control::Manual | Control::Frozen => Self::NOMINAL_SPEED,
+            Control::Manual | Control::Halted | Control::Frozen => Self::NOMINAL_SPEED,
         }
     }
 

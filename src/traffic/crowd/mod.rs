@@ -170,7 +170,9 @@ impl Crowd {
             self.finish_step(id, 0.0);
             Some((id, hop))
         };
-        bodies.iter().filter_map(finish).collect()
+        let steps = bodies.iter().filter_map(finish).collect();
+        self.paces.forget_ended();
+        steps
     }
 
     /// Has a body choose again, if it is standing.

@@ -150,6 +150,13 @@ impl Paces {
         Some(self.by_body[step.body.index()]).filter(|pace| pace.serial == step.serial)
     }
 
+    /// Drops the steps that were ended with no tick.
+    pub fn forget_ended(&mut self) {
+        self.steps
+            .retain(|it| self.by_body[it.step.body.index()].serial == it.step.serial);
+        self.advanced = self.steps.len();
+    }
+
     pub fn begin_tick(&mut self, seconds: f32) {
         (self.advanced, self.seconds) = (0, seconds);
     }

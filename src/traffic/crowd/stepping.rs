@@ -43,7 +43,7 @@ impl Crowd {
         let length = hop.dir.map_or(1.0, |_| grid.line_length(origin));
         let tempo = match body.conduct.control {
             Control::Walks { tempo, .. } => tempo,
-            Control::Manual | Control::Frozen => Tempo::ByCost,
+            Control::Manual | Control::Halted | Control::Frozen => Tempo::ByCost,
         };
         let effort = slowdown * tempo.effort((Cost(hop.cost).as_f32(), length), segment);
         errand.allowance = errand.allowance.map(|left| left - Cost(hop.cost));

@@ -32,7 +32,9 @@ pub(crate) fn choose_all(scene: &mut Scene) -> bool {
 fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
     scene.crowd.stop_awaiting(id);
     let body = &scene.crowd[id];
-    if body.route.cursor.open_steps() == 0 || body.conduct.control == Control::Frozen {
+    if body.route.cursor.open_steps() == 0
+        || matches!(body.conduct.control, Control::Halted | Control::Frozen)
+    {
         set_hold(scene.crowd, id, None);
         claim_place(scene.crowd, id);
         return None;

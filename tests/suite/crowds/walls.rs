@@ -58,3 +58,18 @@ fn a_crowd_finds_the_other_gap_when_its_own_is_shut() {
         crowd.all_arrive(400);
     }
 }
+
+#[test]
+fn occupants_survive_the_map_shrinking_under_their_paths() {
+    let mut crowd = Crowd::new(Model::open(8, 200));
+    let units = [1, 2, 3].map(|x| crowd.send(at(x, 0), at(x, 199)));
+    crowd.run(3);
+    let map = crowd.map;
+    crowd.insert_resource(PathBudget::new(1));
+    crowd.change(map, |nav: &mut NavGrid| nav.size = Some(UVec2::new(8, 50)));
+    crowd.settle();
+    assert!(units.iter().all(|&unit| matches!(
+        crowd.status(unit),
+        PathStatus::Failed(PathError::GoalOffMap(_))
+    )));
+}

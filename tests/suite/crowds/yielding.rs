@@ -169,3 +169,16 @@ fn units_that_wait_for_a_taken_tile_do_next_to_no_work() {
     let work = work(&crowd) - before;
     assert!(work < 150 && crowd.tile_of(walker).x > 55, "{work}");
 }
+
+#[test]
+fn a_unit_that_is_stopped_in_mid_step_is_gone_round() {
+    let mut crowd = Crowd::drawn("........../..........");
+    let (stunned, unit) = (
+        crowd.send(at(1, 0), at(9, 0)),
+        crowd.send(at(0, 0), at(8, 0)),
+    );
+    crowd.run(3);
+    crowd.change(stunned, |follow: &mut FollowPath| follow.speed = 0.0);
+    crowd.run_until(40, |crowd| crowd.has_arrived(unit));
+    assert_eq!(crowd.position(stunned), Vec2::new(3.0, 0.0));
+}

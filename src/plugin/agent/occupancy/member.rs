@@ -33,7 +33,7 @@ impl MemberItem<'_, '_> {
         match self.follow {
             _ if self.agent.is_paused => Control::Frozen,
             Some(&FollowPath { speed, tempo }) if speed > 0.0 => Control::Walks { speed, tempo },
-            Some(_) => Control::Frozen,
+            Some(_) => Control::Halted,
             None => Control::Manual,
         }
     }
@@ -48,7 +48,17 @@ impl MemberItem<'_, '_> {
         let crowd = &mut map.traffic.crowd;
         self.presence.field_part = None;
         let tile = crowd.lattice.pos(crowd[id].cell);
-        let active = self.active.as_mut().filter(|active| active.tile() == tile);
+        // The map may have shrunk under a path that is yet to be replaced.
+        let fits = |active: &ActivePath| {
+            crowd
+                .lattice
+                .cell(active.path.data.bounds.max.into())
+                .is_some()
+        };
+        let active = self
+            .active
+            .as_mut()
+            .filter(|active| active.tile() == tile && fits(active));
         let (Order::Path(request), Some(active), Some(journey)) =
             (&self.agent.order, active, self.journey)
         else {
