@@ -24,18 +24,18 @@ pub mod prelude {
     pub use crate::{
         grid::{
             Cost, DiagonalCost, Diagonals, Grid, GridError, LandmarkSettings, Link, Movement,
-            Profile, Terrain, TileCost, Topology, UnitSize,
+            Profile, Sight, SignedTilePos, Terrain, TileCost, Topology, UnitSize, Wrap,
         },
         plugin::{
-            ActivePath, Arrived, Avoid, EscapeWalls, Flow, FollowField, FollowPath, GridState,
-            GroupOrder, Journey, LinkTaken, NavField, NavGrid, NavLayer, NavPassage, NavProfile,
-            NavRejected, Occupancy, Occupant, Passage, PathBudget, PathFailed, PathFound,
-            PathRequest, PathStatus, Pathfinder, Priority, ProvisionalPaths, Pursue, Stance, Stuck,
-            TileChanged, TilePathPlugin, TilePathSystems, Turns,
+            ActivePath, Arrived, Avoid, CostArea, EscapeWalls, Flow, FollowField, FollowPath,
+            GridState, GroupOrder, Journey, LinkTaken, NavField, NavGrid, NavIgnore, NavLayer,
+            NavPassage, NavProfile, NavRejected, Occupancy, Occupant, Passage, PathBudget,
+            PathFailed, PathFound, PathRequest, PathStatus, Pathfinder, Priority, ProvisionalPaths,
+            Pursue, Stance, Stuck, TileChanged, TilePathPlugin, TilePathSystems, Turns,
         },
         route::{
-            CacheSettings, FlowField, Goal, Heuristic, MovementRange, Path, PathError, PathQuery,
-            Pruning, Rules, SearchSettings, Searcher,
+            CacheSettings, FlowField, Goal, Heuristic, LastStep, MovePoints, MovementRange, Path,
+            PathError, PathQuery, Pruning, Rules, SearchSettings, Searcher,
         },
         search::{Algorithm, Guarantee, Weight},
     };

@@ -68,6 +68,19 @@ struct Pen<'a, 'w, 's> {
 impl Pen<'_, '_, '_> {
     /// Draws `tiles`, set `aside` pixels to the left, with one segment for each straight run.
     fn path(&mut self, tiles: &[TilePos], aside: f32, color: Color) {
+        let Some(lattice) = self.state.grid().map(|grid| &grid.costmap.lattice) else {
+            return;
+        };
+        let crosses_no_seam = |&a: &TilePos, &b: &TilePos| {
+            let line = lattice.coords_of(b) - lattice.coords_of(a);
+            lattice.shortest(line) == line
+        };
+        tiles
+            .chunk_by(crosses_no_seam)
+            .for_each(|part| self.strip(part, aside, color));
+    }
+
+    fn strip(&mut self, tiles: &[TilePos], aside: f32, color: Color) {
         let mut corners: Vec<Vec2> = Vec::new();
         for point in tiles
             .iter()
@@ -94,8 +107,7 @@ impl Pen<'_, '_, '_> {
             return;
         };
         let span = self.state.placements().first().map_or(0.0, |placement| {
-            let at = |y| placement.tile_to_world(TilePos::new(0, y));
-            at(0).distance(at(1))
+            placement.own_frame().vector(Vec2::Y).length()
         });
         let radius = (0.4 * span).max(LEAST_RADIUS * self.pixel);
         // The dark edge shows on ground of the ring's own colour.

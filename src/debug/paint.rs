@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
+use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{SearchOverlay, Shading};
 use crate::{
-    grid::{Grid, TileCost},
+    grid::{Grid, SignedTilePos, TileCost},
     route::Explored,
 };
 
@@ -27,6 +28,13 @@ pub(super) fn paint(grid: &Grid, shading: Shading, search: Option<&SearchOverlay
         Shading::Costs => costs(grid),
         Shading::Regions => regions(grid),
     };
+    if grid.costmap.has_void() {
+        let gaps = pixels
+            .iter_mut()
+            .zip(grid.positions())
+            .filter(|&(_, pos)| !grid.contains(pos));
+        gaps.for_each(|(pixel, _)| *pixel = CLEAR);
+    }
     if let Some(search) = search {
         heat(&mut pixels, grid, &search.explored);
     }
@@ -69,8 +77,9 @@ fn heat(pixels: &mut [Pixel], grid: &Grid, explored: &[Explored]) {
     let palette = palette(|heat| heat_color(f32::from(heat) / 255.0));
     let frontier = SearchOverlay::FRONTIER.to_u8_array();
     for tile in explored {
-        if tile.pos.within_map_bounds(&size) {
-            pixels[tile.pos.to_index(&size)] = if tile.is_expanded {
+        let local = TilePos::from_signed(tile.pos.signed().wrapping_sub(grid.area().min));
+        if local.within_map_bounds(&size) {
+            pixels[local.to_index(&size)] = if tile.is_expanded {
                 palette[usize::from((tile.cost.as_f32() * scale) as u8)]
             } else {
                 frontier

@@ -14,11 +14,14 @@ use bevy::{
     shader::ShaderRef,
     sprite_render::{AlphaMode2d, Material2d},
 };
-use bevy_ecs_tilemap::map::{HexCoordSystem, IsoCoordSystem, TilemapType};
+use bevy_ecs_tilemap::{
+    map::{HexCoordSystem, IsoCoordSystem, TilemapType},
+    tiles::TilePos,
+};
 
 use super::{PathOverlay, SearchOverlay, Shading, paint::paint, throttle::Throttle};
 use crate::{
-    grid::{Grid, GridVersion},
+    grid::{Grid, GridVersion, SignedTilePos, overlap},
     plugin::{GridState, Placement},
 };
 
@@ -31,6 +34,9 @@ pub(super) struct QuadMaterial {
     shear: IVec4,
     #[uniform(0)]
     area: IVec4,
+    /// From the tilemap's positions to the texture's.
+    #[uniform(0)]
+    shift: IVec2,
     #[uniform(0)]
     grid_width: i32,
     #[uniform(0)]
@@ -183,9 +189,11 @@ fn floors(state: &GridState) -> impl Iterator<Item = &Placement> {
     state.placements().iter().filter(|&placement| {
         let area = placement.area();
         let holds_it = |below: &&Placement| below.area().union(area) == below.area();
-        let lowest = state.placements_at(area.min.into()).find(holds_it);
+        let lowest = state
+            .placements_at(TilePos::from_signed(area.min))
+            .find(holds_it);
         lowest.is_some_and(|lowest| core::ptr::eq(lowest, placement))
-            && !state.is_hidden(area.min.into())
+            && !state.is_hidden(TilePos::from_signed(area.min))
     })
 }
 
@@ -205,16 +213,14 @@ fn texture(mut pixels: Vec<[u8; 4]>) -> Image {
     Image::new(size, TextureDimension::D2, bytes, format, usage)
 }
 
-fn material(grid: &Grid, area: URect, opacity: f32, colors: Handle<Image>) -> QuadMaterial {
+fn material(grid: &Grid, area: IRect, opacity: f32, colors: Handle<Image>) -> QuadMaterial {
     let map_type = grid.topology().map_type;
     let Shear { slope, bias } = Shear::new(map_type);
-    let (min, max) = (
-        area.min.as_ivec2(),
-        area.max.min(grid.size().into()).as_ivec2(),
-    );
+    let IRect { min, max } = overlap(area, grid.area());
     QuadMaterial {
         shear: (slope, bias).into(),
-        area: (min, max).into(),
+        area: (min - area.min, max + 1 - area.min).into(),
+        shift: area.min - grid.area().min,
         grid_width: grid.size().x as i32,
         is_hex: matches!(map_type, TilemapType::Hexagon(_)).into(),
         opacity: opacity.clamp(0.0, 1.0),
@@ -224,8 +230,9 @@ fn material(grid: &Grid, area: URect, opacity: f32, colors: Handle<Image>) -> Qu
 
 /// A parallelogram in the world that covers the tilemap.
 fn quad_mesh(placement: &Placement, shear: Shear) -> Mesh {
-    let area = placement.area();
-    let world = |pos: UVec2| placement.tile_to_world(pos.into()).truncate();
+    let area = URect::from_corners(UVec2::ZERO, placement.size.into());
+    let on_grid = |pos: UVec2| TilePos::from_signed(placement.offset.wrapping_add_unsigned(pos));
+    let world = |pos| placement.tile_to_world(on_grid(pos)).truncate();
     // Measured over many tiles, so that rounding does not add up across the map.
     let ends = [UVec2::X, UVec2::Y].map(|axis| area.min.saturating_add(axis * 1024));
     let span = |place: &dyn Fn(UVec2) -> Vec2| {

@@ -3,6 +3,7 @@
 struct Quad {
     shear: vec4<i32>,
     area: vec4<i32>,
+    shift: vec2<i32>,
     grid_width: i32,
     is_hex: u32,
     opacity: f32,
@@ -30,7 +31,7 @@ fn fragment(@location(2) on_lattice: vec2<f32>) -> @location(0) vec4<f32> {
     if any(tile < quad.area.xy) || any(tile >= quad.area.zw) {
         return vec4(0.0);
     }
-    let index = tile.y * quad.grid_width + tile.x;
+    let index = (tile.y + quad.shift.y) * quad.grid_width + tile.x + quad.shift.x;
     let width = i32(textureDimensions(colors).x);
     let color = textureLoad(colors, vec2(index % width, index / width), 0);
     return vec4(color.rgb, color.a * quad.opacity);

@@ -6,10 +6,10 @@ use core::{
     sync::atomic::{AtomicU64, Ordering},
 };
 
-use bevy::math::URect;
+use bevy::math::IRect;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use crate::grid::{TileCost, positions_between};
+use crate::grid::{TileCost, around, positions_in, size_of_area};
 
 /// Counts a grid's edits: each batch that really changes something adds one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -52,6 +52,18 @@ pub(crate) enum Effect {
     Cheaper,
     /// There are new steps onto, from or past the tile.
     Opened,
+    /// The tile came or went, or its sight changed. That may do any of the above, and move goals.
+    Reshaped,
+}
+
+impl Effect {
+    pub fn may_break(self) -> bool {
+        matches!(self, Self::Costlier | Self::Reshaped)
+    }
+
+    pub fn may_ease(self) -> bool {
+        self != Self::Costlier
+    }
 }
 
 impl TileChange {
@@ -69,7 +81,7 @@ impl TileChange {
 /// Tiles within `area`, both corners included, changed on `version` or before.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Change {
-    pub area: URect,
+    pub area: IRect,
     pub effect: Effect,
     version: GridVersion,
 }
@@ -77,11 +89,11 @@ pub(crate) struct Change {
 impl Change {
     /// Every tile that may have changed.
     pub fn tiles(&self) -> impl Iterator<Item = TilePos> + Clone + use<> {
-        positions_between(self.area.min, self.area.max + 1)
+        positions_in(self.area)
     }
 
     pub fn tile_count(&self) -> u64 {
-        (self.area.size() + 1).element_product().into()
+        size_of_area(self.area).element_product().into()
     }
 }
 
@@ -130,14 +142,14 @@ impl ChangeLog {
     /// At least this many of the newest changes are kept apart, unless they came in a larger batch.
     const DETAILED: usize = 1024;
     /// The side of the chunks that the others are merged by.
-    const CHUNK: u32 = 32;
+    const CHUNK: i32 = 32;
 
     /// Begins a version made of `changes`.
     pub fn record(&mut self, changes: impl ExactSizeIterator<Item = (TilePos, Effect)>) {
         self.version.0 = self.version.0.wrapping_add(1);
         let (version, batch) = (self.version, changes.len());
         self.changes.extend(changes.map(|(pos, effect)| Change {
-            area: URect::from_corners(pos.into(), pos.into()),
+            area: around(pos, 0),
             effect,
             version,
         }));
@@ -156,7 +168,12 @@ impl ChangeLog {
             self.changes.split_off(self.changes.len() - kept),
             self.version,
         );
-        let key = |change: &Change| ((change.area.min / Self::CHUNK).to_array(), change.effect);
+        let key = |change: &Change| {
+            (
+                (change.area.min >> Self::CHUNK.ilog2()).to_array(),
+                change.effect,
+            )
+        };
         self.changes.sort_by_key(key);
         self.changes.dedup_by(|later, merged| {
             let is_alike = key(later) == key(merged);
@@ -207,6 +224,7 @@ impl ChangeLog {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::grid::SignedTilePos;
 
     fn record(log: &mut ChangeLog, count: usize) {
         log.record(core::iter::repeat_n(
@@ -243,7 +261,7 @@ mod tests {
         assert!(log.changes.len() < 2 * ChangeLog::DETAILED + 100);
         for (before, batch) in (1..).zip(&batches) {
             let mut since = log.since(GridVersion(before)).unwrap();
-            let is_logged = |pos: &TilePos| since.clone().any(|it| it.area.contains(pos.into()));
+            let is_logged = |pos: &TilePos| since.clone().any(|it| it.area.contains(pos.signed()));
             assert!(batch.iter().all(is_logged));
             assert!(since.all(|change| change.area.max.x < 224));
         }

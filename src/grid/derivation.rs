@@ -1,11 +1,12 @@
 //! Making a profile's grid from its base, a part at a time.
 
+use bevy::math::UVec2;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::{
-        Cell, Change, Costmap, Dir, Grid, GridRevision, Lattice, Profile, Regions, Terrain,
-        TileCost,
+        Cell, Change, Costmap, Dir, Grid, GridRevision, Lattice, Profile, Regions, SignedTilePos,
+        Terrain, TileCost,
     },
     search::Budget,
 };
@@ -83,7 +84,7 @@ impl Derivation {
                     Stage::Write,
                 ),
                 Stage::Write => (tile_parts, Stage::Refresh),
-                Stage::Refresh => (tile_parts, Stage::Regions),
+                Stage::Refresh => (lattice.len().div_ceil(PART), Stage::Regions),
                 Stage::Regions => (self.regions.build_steps(), Stage::Done),
                 Stage::Done => return,
             };
@@ -94,12 +95,16 @@ impl Derivation {
             let tiles = tiles_of(lattice, self.part);
             match self.stage {
                 Stage::Price => tiles.for_each(|(pos, cell)| {
-                    let own = TileCost::from_byte(base.costmap.cost(cell));
-                    self.costs[cell.index()] = self
-                        .profile
-                        .cost(terrain(pos), own)
-                        .to_byte()
-                        .wrapping_sub(1);
+                    if let Some(there) = base.costmap.ground_at(pos) {
+                        let own = self
+                            .profile
+                            .cost(terrain(pos), TileCost::from_byte(base.costmap.cost(there)));
+                        self.costs[cell.index()] = own.to_byte().wrapping_sub(1);
+                        self.costmap.ground.set(cell, true);
+                        self.costmap
+                            .ground
+                            .set_sight(cell, self.profile.sight(base, pos, own));
+                    }
                 }),
                 Stage::Widen => {
                     self.widen(Dir::new(segments[self.part % segments.len()]));
@@ -109,7 +114,13 @@ impl Derivation {
                     self.costmap
                         .write(cell, self.costs[cell.index()].wrapping_add(1))
                 }),
-                Stage::Refresh => tiles.for_each(|(_, cell)| self.costmap.refresh(cell)),
+                Stage::Refresh => {
+                    let cells =
+                        (self.part * PART..(self.part + 1) * PART).map(|index| Cell(index as u32));
+                    cells
+                        .filter(|&cell| lattice.storage.slot(cell).is_some())
+                        .for_each(|cell| self.costmap.refresh(cell));
+                }
                 Stage::Regions | Stage::Done => self.regions.build(&self.costmap, self.part),
             }
             budget.spend(PART_WORK);
@@ -120,13 +131,29 @@ impl Derivation {
     fn widen(&mut self, dir: Dir) {
         let (old, offset) = (
             self.costs.clone(),
-            self.costmap.lattice.step(Cell(0), dir).0.cast_signed(),
+            self.costmap
+                .lattice
+                .storage
+                .step(Cell(0), dir)
+                .0
+                .cast_signed(),
         );
         let (here, there) = ((-offset).max(0) as usize, offset.max(0) as usize);
         self.costs[here..]
             .iter_mut()
             .zip(&old[there..])
             .for_each(|(cost, &near)| *cost = near.max(*cost));
+        let lattice = &self.costmap.lattice;
+        if lattice.has_seams() {
+            for cell in lattice
+                .storage
+                .cells()
+                .filter(|&cell| lattice.seams_at(cell).any())
+            {
+                self.costs[cell.index()] =
+                    old[cell.index()].max(old[lattice.step(cell, dir).index()]);
+            }
+        }
     }
 
     /// The grid, once it [is done](Self::is_done). `changed` has the tiles whose kinds have changed meanwhile.
@@ -146,7 +173,7 @@ impl Derivation {
         let edits = self
             .profile
             .finishing_edits(&grid, base, terrain, edited.chain(changed));
-        grid.edit(edits)
+        grid.edit_on(base.costmap.lattice, &edits)
             .expect("the passages are a grid's, and no price is 0");
         grid.derived_from = Some(base.log.revision());
         grid.set_landmark_settings(base.landmark_settings());
@@ -156,7 +183,8 @@ impl Derivation {
 
 fn tiles_of(lattice: Lattice, part: usize) -> impl Iterator<Item = (TilePos, Cell)> {
     (part * PART..lattice.tile_count().min((part + 1) * PART)).map(move |index| {
-        let pos = TilePos::new(index as u32 % lattice.size.x, index as u32 / lattice.size.x);
+        let local = UVec2::new(index as u32 % lattice.size.x, index as u32 / lattice.size.x);
+        let pos = TilePos::from_signed(lattice.area().min + local.as_ivec2());
         (pos, lattice.cell_at(lattice.coords_of(pos)))
     })
 }

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A direction, numbered anticlockwise from +a. Odd ones are diagonal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Dir(u8);
 
 impl Dir {

@@ -1,72 +1,124 @@
-//! Where each tile lives in the flat arrays.
+//! Where each of a grid's positions is kept, and which are neighbours.
 //!
-//! Every map type is a sheared square lattice with coordinates `(a, b)`: axial for hexes, diamond
-//! for staggered maps. A cell's index is `a + b * stride`, so each direction is one constant
-//! offset on every topology, with no parity rule. Padding cells, which are walls, surround the map.
+//! The [`Storage`] may be a ring buffer on either axis: `slot = (position - anchor) mod period`. A step
+//! off one end then comes in at the other, across a *seam*. A map that wraps fills its ring. A world
+//! that streams leaves a gap in it, so its area can slide with no cell moved or renumbered.
 
-use bevy::math::{IVec2, UVec2};
+use core::ops::Range;
+
+use bevy::math::{BVec2, IRect, IVec2, UVec2};
 use bevy_ecs_tilemap::{
-    map::{HexCoordSystem, IsoCoordSystem, TilemapSize, TilemapType},
+    map::{TilemapSize, TilemapType},
     tiles::TilePos,
 };
 
-use crate::grid::Dir;
+use crate::grid::{
+    Cell, Dir, EVERYWHERE, SignedTilePos, Storage, Wrap, area_at, hex_distance, overlap, overlaps,
+    positions_in, size_of_area,
+};
 
-/// An index into a grid's flat arrays.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Cell(pub u32);
+/// The slots that part the two ends of a sliding area. A step reaches across at most two.
+const GAP: i32 = 4;
+/// Storage of this many times the tiles in use, or in a map of 64², is given up.
+const MOST_WASTE: usize = 8;
 
-impl Cell {
-    #[inline(always)]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
+/// How much storage an area gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Room {
+    Exact,
+    /// Enough to slide, and to grow by a quarter, in place.
+    ToSlide,
 }
 
-/// The map's lines are its rows, or its columns if `transposed`. Line `b` is contiguous, and
-/// starts at `a = (b * shear + phase) / 2`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Lattice {
+    pub storage: Storage,
+    /// The area's least position, and its size.
+    min: IVec2,
     pub size: TilemapSize,
-    transposed: bool,
-    shear: i32,
-    phase: i32,
-    stride: i32,
-    origin: i32,
-    /// `2^64` over twice the distance between the starts of two lines.
-    reciprocal: u64,
-    offsets: [i32; 8],
+    /// The greatest position up to `min` that is kept in slot (0, 0).
+    anchor: IVec2,
+    is_ring: BVec2,
+    pub wrap: Wrap,
+    is_hex: bool,
+    /// Whether any position differs from its slot.
+    is_shifted: bool,
+    has_seams: bool,
 }
 
+/// Laying an area out.
 impl Lattice {
-    /// `size` must be within [`Grid::MAX_TILES`](super::Grid::MAX_TILES).
-    pub fn new(size: TilemapSize, map_type: TilemapType) -> Self {
-        let (transposed, shear, phase) = match map_type {
-            TilemapType::Hexagon(HexCoordSystem::RowOdd) => (false, -1, 1),
-            TilemapType::Hexagon(HexCoordSystem::RowEven) => (false, -1, 0),
-            TilemapType::Hexagon(HexCoordSystem::ColumnOdd) => (true, -1, 1),
-            TilemapType::Hexagon(HexCoordSystem::ColumnEven) => (true, -1, 0),
-            TilemapType::Isometric(IsoCoordSystem::Staggered) => (true, 2, 0),
-            _ => (false, 0, 0),
+    /// `area` must have passed [`Grid::check_area`](super::Grid::check_area), and `wrap` must suit it.
+    pub fn new(area: IRect, map_type: TilemapType, wrap: Wrap, room: Room) -> Self {
+        let size = size_of_area(area).as_ivec2();
+        let parity = Storage::new(TilemapSize::default(), map_type).parity();
+        let anchor = area.min - area.min.rem_euclid(parity);
+        let slides = BVec2::splat(room == Room::ToSlide) & !wrap.axes();
+        let roomy = (size + size / 4 + GAP + 1) & !1;
+        let exact = IVec2::select(wrap.axes(), size, size + area.min - anchor);
+        let slots = IVec2::select(slides, roomy, exact).as_uvec2();
+        let lattice = Self {
+            storage: Storage::new(slots.into(), map_type),
+            anchor,
+            is_ring: slides | wrap.axes(),
+            wrap,
+            is_hex: matches!(map_type, TilemapType::Hexagon(_)),
+            has_seams: (slides | wrap.axes()).any(),
+            ..Self::default()
         };
-        // A sheared step can land two cells off the end of a line.
-        let stride = if transposed { size.y } else { size.x } as i32 + 3;
-        Self {
-            size,
-            transposed,
-            shear,
-            phase,
-            stride,
-            origin: 2 * stride + 2,
-            reciprocal: u64::MAX / (2 * stride + shear) as u64 + 1,
-            offsets: Dir::ALL.map(|dir| dir.delta().x + dir.delta().y * stride),
-        }
+        lattice.over(area)
+    }
+
+    /// The same storage under another area, if that suits it.
+    pub fn slid_to(&self, area: IRect) -> Option<Self> {
+        let (slid, period) = (self.over(area), self.period());
+        let size = size_of_area(area).as_ivec2();
+        let is_within = area.min.cmpge(self.anchor) & area.max.cmplt(self.anchor + period);
+        let fits = (self.is_ring & (size + GAP).cmple(period)) | (!self.is_ring & is_within);
+        let is_used = self.storage.tile_count() <= MOST_WASTE * slid.tile_count().max(64 * 64);
+        ((fits | self.wrap.axes()).all() && self.wraps_alike(&slid) && is_used).then_some(slid)
+    }
+
+    fn over(mut self, area: IRect) -> Self {
+        (self.min, self.size) = (area.min, size_of_area(area).into());
+        let period = self.period().max(IVec2::ONE);
+        let latest = area.min - (area.min - self.anchor).rem_euclid(period);
+        self.anchor = IVec2::select(self.is_ring, latest, self.anchor);
+        self.is_shifted = self.anchor != IVec2::ZERO || area.max.cmpge(period).any();
+        self
+    }
+
+    /// Whether the two join the same edges.
+    pub fn wraps_alike(&self, other: &Self) -> bool {
+        let (a, b) = (self.area(), other.area());
+        self.wrap == other.wrap
+            && ((a.min.cmpeq(b.min) & a.max.cmpeq(b.max)) | !self.wrap.axes()).all()
+    }
+
+    /// Whether a position that is in both areas has the same cell in both.
+    pub fn shares_cells_with(&self, other: &Self) -> bool {
+        (self.storage, self.is_ring, self.wrap) == (other.storage, other.is_ring, other.wrap)
+            && self.slot_of(other.anchor) == IVec2::ZERO
+    }
+
+    /// Whether every position in `area` has a cell, even if it is now another position's.
+    pub fn can_store(&self, area: IRect) -> bool {
+        self.stored(TilePos::from_signed(area.min))
+            .and(self.stored(TilePos::from_signed(area.max)))
+            .is_some()
+    }
+
+    fn period(&self) -> IVec2 {
+        UVec2::from(self.storage.size).as_ivec2()
+    }
+
+    pub fn area(&self) -> IRect {
+        area_at(self.min, self.size)
     }
 
     /// The length of an array with a slot for every cell, and for all within two steps of one.
     pub fn len(&self) -> usize {
-        let lines = self.extent().y;
-        (2 * self.origin + lines * self.stride + self.line_start(lines) + 2) as usize
+        self.storage.len()
     }
 
     pub fn tile_count(&self) -> usize {
@@ -78,80 +130,160 @@ impl Lattice {
         self.tile_count() / 8 + 8
     }
 
-    /// The length of a line, and the number of lines.
-    pub fn extent(&self) -> IVec2 {
-        self.oriented(IVec2::new(self.size.x as i32, self.size.y as i32))
+    pub fn has_seams(&self) -> bool {
+        self.has_seams
     }
 
-    /// The least and greatest `a` on the map.
-    pub fn a_range(&self) -> (i32, i32) {
-        let extent = self.extent();
-        let last = self.line_start(extent.y);
-        (last.min(0), extent.x + last.max(0))
+    /// The most that x or y differ between a cell and the eight around it.
+    pub fn step_reach(&self) -> u32 {
+        self.storage.step_reach()
     }
+}
 
-    /// The values of `a` that line `b` has on the map.
-    pub fn line(&self, b: i32) -> core::ops::Range<i32> {
-        self.line_start(b)..self.line_start(b) + self.extent().x
-    }
-
-    pub fn first_of_line(&self, b: i32) -> Cell {
-        self.cell_at(IVec2::new(self.line_start(b), b))
-    }
-
+/// Positions, lattice coordinates and cells.
+impl Lattice {
     #[inline(always)]
-    fn line_start(&self, b: i32) -> i32 {
-        (b * self.shear + self.phase) >> 1
-    }
-
-    #[inline(always)]
-    fn oriented(&self, v: IVec2) -> IVec2 {
-        if self.transposed {
-            IVec2::new(v.y, v.x)
-        } else {
-            v
-        }
+    pub fn contains(&self, pos: TilePos) -> bool {
+        let local = UVec2::from(pos).wrapping_sub(self.min.as_uvec2());
+        local.x < self.size.x && local.y < self.size.y
     }
 
     #[inline(always)]
     pub fn cell(&self, pos: TilePos) -> Option<Cell> {
-        pos.within_map_bounds(&self.size)
-            .then(|| self.cell_at(self.coords_of(pos)))
+        self.contains(pos).then(|| {
+            self.cell_in(if self.is_shifted {
+                self.slot_of(pos.signed())
+            } else {
+                pos.signed()
+            })
+        })
     }
 
-    /// Lattice coordinates of a position, which must be on the map.
+    /// The cell in which `pos` is or was kept.
+    pub fn stored(&self, pos: TilePos) -> Option<Cell> {
+        self.storage
+            .cell(TilePos::from_signed(self.slot_of(pos.signed())))
+    }
+
+    #[inline(always)]
+    fn slot_of(&self, pos: IVec2) -> IVec2 {
+        self.in_ring(pos.wrapping_sub(self.anchor))
+    }
+
+    /// A slot that may be off the end of a ring, brought onto it.
+    #[inline(always)]
+    pub fn in_ring(&self, slot: IVec2) -> IVec2 {
+        modulo(slot, self.period(), self.is_ring)
+    }
+
+    #[inline(always)]
+    fn cell_in(&self, slot: IVec2) -> Cell {
+        self.storage
+            .cell_at(self.storage.coords_of(TilePos::from_signed(slot)))
+    }
+
     #[inline(always)]
     pub fn coords_of(&self, pos: TilePos) -> IVec2 {
-        let v = self.oriented(IVec2::new(pos.x as i32, pos.y as i32));
-        IVec2::new(v.x + self.line_start(v.y), v.y)
+        self.storage.coords_of(pos)
     }
 
+    /// The cell at `coords`, which must be on the map or within two steps of it.
     #[inline(always)]
     pub fn cell_at(&self, coords: IVec2) -> Cell {
-        Cell((self.origin + coords.x + coords.y * self.stride) as u32)
+        if self.is_shifted | self.has_seams {
+            self.cell_in(self.slot_of(self.storage.pos_at(coords).signed()))
+        } else {
+            self.storage.cell_at(coords)
+        }
     }
 
-    /// The position at `coords`, which is out of bounds if they are off the map.
+    /// The position at `coords`, which may be off the map.
     #[inline(always)]
     pub fn pos_at(&self, coords: IVec2) -> TilePos {
-        let v = self.oriented(IVec2::new(coords.x - self.line_start(coords.y), coords.y));
-        TilePos::new(v.x as u32, v.y as u32)
+        self.wrapped(self.storage.pos_at(coords))
     }
 
-    /// Lattice coordinates of a cell, which must be on the map.
+    /// `pos`, brought onto the map along each axis that wraps.
+    #[inline(always)]
+    pub fn wrapped(&self, pos: TilePos) -> TilePos {
+        if self.wrap == Wrap::None {
+            return pos;
+        }
+        let local = modulo(
+            pos.signed().wrapping_sub(self.min),
+            self.period(),
+            self.wrap.axes(),
+        );
+        TilePos::from_signed(local.wrapping_add(self.min))
+    }
+
+    /// Lattice coordinates of a cell, which must not be padding.
     #[inline(always)]
     pub fn coords(&self, cell: Cell) -> IVec2 {
-        let index = cell.0 as i32 - self.origin;
-        let twice = u128::from((2 * index + 1 - self.phase) as u32);
-        let b = ((twice * u128::from(self.reciprocal)) >> 64) as i32;
-        IVec2::new(index - b * self.stride, b)
+        if self.is_shifted {
+            self.coords_of(self.pos(cell))
+        } else {
+            self.storage.coords(cell)
+        }
     }
 
     #[inline(always)]
     pub fn pos(&self, cell: Cell) -> TilePos {
-        self.pos_at(self.coords(cell))
+        let slot = self.storage.pos(cell);
+        if !self.is_shifted {
+            return slot;
+        }
+        let pos = slot.signed() + self.anchor;
+        TilePos::from_signed(IVec2::select(
+            pos.cmplt(self.min) & self.is_ring,
+            pos + self.period(),
+            pos,
+        ))
     }
 
+    /// The parts of the area that are kept in a box of slots.
+    pub fn areas_in(&self, slots: IRect) -> impl Iterator<Item = IRect> {
+        let laps = IRect {
+            min: IVec2::ZERO,
+            max: IVec2::from(self.is_ring),
+        };
+        positions_in(laps).filter_map(move |lap| {
+            let shift = self.anchor + lap.signed() * self.period();
+            let part = IRect {
+                min: slots.min + shift,
+                max: slots.max + shift,
+            };
+            overlaps(part, self.area()).then(|| overlap(part, self.area()))
+        })
+    }
+
+    /// Every position in the area, row by row.
+    pub fn positions(&self) -> impl Iterator<Item = TilePos> + use<> {
+        positions_in(self.area())
+    }
+
+    /// Every position in the area, with its cell.
+    pub fn tiles(&self) -> impl Iterator<Item = (TilePos, Cell)> + use<> {
+        let lattice = *self;
+        self.positions()
+            .filter_map(move |pos| Some((pos, lattice.cell(pos)?)))
+    }
+
+    /// The values of `b` that the area has.
+    pub fn lines(&self) -> Range<i32> {
+        let IRect { min, max } = self.area();
+        self.storage.oriented(min).y..self.storage.oriented(max).y + 1
+    }
+
+    /// The values of `a` that line `b` has in the area.
+    pub fn line(&self, b: i32) -> Range<i32> {
+        let (IRect { min, max }, start) = (self.area(), self.storage.line_start(b));
+        start + self.storage.oriented(min).x..start + self.storage.oriented(max).x + 1
+    }
+}
+
+/// Neighbours.
+impl Lattice {
     #[inline(always)]
     pub fn step(&self, cell: Cell, dir: Dir) -> Cell {
         self.leap(cell, dir, 1)
@@ -159,41 +291,137 @@ impl Lattice {
 
     #[inline(always)]
     pub fn leap(&self, cell: Cell, dir: Dir, steps: u32) -> Cell {
-        let offset = self.offsets[dir.index()] * steps as i32;
-        Cell(cell.0.wrapping_add_signed(offset))
+        if self.has_seams
+            && let Some(end) = self.shifted(cell, dir.delta() * steps as i32)
+        {
+            return end;
+        }
+        self.storage.leap(cell, dir, steps)
+    }
+
+    /// The cell that is `offset` from `cell`, unless either is padding.
+    #[inline(never)]
+    pub fn shifted(&self, cell: Cell, offset: IVec2) -> Option<Cell> {
+        let coords = self.coords_of(self.storage.slot(cell)?) + offset;
+        self.storage.cell(TilePos::from_signed(
+            self.in_ring(self.storage.pos_at(coords).signed()),
+        ))
+    }
+
+    /// The axes on which a step from `cell` may cross a seam.
+    #[inline(always)]
+    pub fn seams_at(&self, cell: Cell) -> BVec2 {
+        if !self.has_seams {
+            return BVec2::FALSE;
+        }
+        self.storage.slot(cell).map_or(BVec2::FALSE, |slot| {
+            let (slot, reach) = (slot.signed(), IVec2::splat(self.step_reach() as i32));
+            self.is_ring & (slot.cmplt(reach) | (slot + reach).cmpge(self.period()))
+        })
+    }
+
+    /// The cell in each direction.
+    #[inline(always)]
+    pub fn neighbours(&self, cell: Cell) -> [Cell; 8] {
+        if self.seams_at(cell).any() {
+            Dir::ALL.map(|dir| self.step(cell, dir))
+        } else {
+            core::array::from_fn(|dir| self.storage.step(cell, Dir::ALL[dir]))
+        }
+    }
+
+    /// The eight cells around `cell`, and itself.
+    #[inline]
+    pub fn block(&self, cell: Cell) -> [Cell; 9] {
+        let around = self.neighbours(cell);
+        core::array::from_fn(|index| *around.get(index).unwrap_or(&cell))
     }
 
     /// The direction of the one step from `from` to `to`, both on the map.
     #[inline]
     pub fn direction(&self, from: TilePos, to: TilePos) -> Option<Dir> {
-        let delta = self.coords_of(to) - self.coords_of(from);
+        let delta = self.shortest(self.coords_of(to) - self.coords_of(from));
         (delta.abs().max_element() == 1).then(|| Dir::towards(delta))
-    }
-
-    /// `cell` and the eight cells around it.
-    pub fn block(&self, cell: Cell) -> [Cell; 9] {
-        core::array::from_fn(|i| Dir::ALL.get(i).map_or(cell, |&dir| self.step(cell, dir)))
-    }
-
-    /// Every position on the map, row by row from y = 0.
-    pub fn positions(&self) -> impl Iterator<Item = TilePos> + use<> {
-        positions_between(UVec2::ZERO, self.size.into())
-    }
-
-    /// Every cell on the map, in the order of [`Self::positions`].
-    pub fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
-        let lattice = *self;
-        self.positions()
-            .map(move |pos| lattice.cell_at(lattice.coords_of(pos)))
-    }
-
-    /// The most that x or y differ between a cell and the eight around it.
-    pub fn step_reach(&self) -> u32 {
-        if self.shear == 0 { 1 } else { 2 }
     }
 }
 
-/// The positions from `min` up to but not including `end`, row by row.
-pub(crate) fn positions_between(min: UVec2, end: UVec2) -> impl Iterator<Item = TilePos> + Clone {
-    (min.y..end.y).flat_map(move |y| (min.x..end.x).map(move |x| TilePos::new(x, y)))
+/// Distances on a map that wraps. Each point has an *image* for each lap of the map.
+impl Lattice {
+    /// From one cell to the nearest image of another.
+    #[inline]
+    pub fn delta(&self, from: Cell, to: Cell) -> IVec2 {
+        self.shortest(self.coords(to) - self.coords(from))
+    }
+
+    /// The shortest line that joins the same two points of the map as `line`.
+    #[inline]
+    pub fn shortest(&self, line: IVec2) -> IVec2 {
+        if self.wrap == Wrap::None {
+            return line;
+        }
+        let length = |line: &IVec2| {
+            if self.is_hex {
+                hex_distance(*line)
+            } else {
+                line.manhattan_distance(IVec2::ZERO)
+            }
+        };
+        self.laps()
+            .map(|lap| line + lap)
+            .min_by_key(length)
+            .unwrap_or(line)
+    }
+
+    /// What leads from a point to itself, and then to each of its images that can be the nearest to the map.
+    pub fn laps(&self) -> impl Iterator<Item = IVec2> + Clone + use<> {
+        let lap = |axis: IVec2| {
+            self.coords_of(TilePos::from_signed(axis * self.period()))
+                - self.coords_of(TilePos::default())
+        };
+        let counts = |wraps: bool| [0, -1, 1].into_iter().take(if wraps { 3 } else { 1 });
+        let ([east, north], wraps) = (IVec2::AXES.map(lap), self.wrap.axes());
+        counts(wraps.y).flat_map(move |y| counts(wraps.x).map(move |x| east * x + north * y))
+    }
+
+    /// A box around the tiles within `steps` of `area`, by any way round.
+    pub fn near(&self, area: IRect, steps: u32) -> IRect {
+        let reach = steps
+            .saturating_mul(self.step_reach())
+            .min(EVERYWHERE.max.x as u32) as i32;
+        let (near, all) = (
+            IRect {
+                min: area.min - reach,
+                max: area.max + reach,
+            },
+            self.area(),
+        );
+        let spills = self.wrap.axes() & (near.min.cmplt(all.min) | near.max.cmpgt(all.max));
+        IRect {
+            min: IVec2::select(spills, all.min, near.min),
+            max: IVec2::select(spills, all.max, near.max),
+        }
+    }
+
+    /// At least how many steps `pos` is from `area`, with no links.
+    #[inline]
+    pub fn steps_to(&self, pos: TilePos, area: IRect) -> u32 {
+        let gap = (area.min - pos.signed()).max(pos.signed() - area.max);
+        let other_way = self.period() - (area.max - area.min) - gap;
+        let gap = IVec2::select(self.wrap.axes(), gap.min(other_way), gap);
+        gap.max_element().max(0) as u32 / self.step_reach()
+    }
+}
+
+/// `value mod period` on each of `axes`. Most values are within it, or one lap past.
+#[inline(always)]
+fn modulo(value: IVec2, period: IVec2, axes: BVec2) -> IVec2 {
+    let reduce = |value: i32, period: i32, is_periodic: bool| match value {
+        _ if !is_periodic || (value as u32) < period as u32 => value,
+        _ if (value.wrapping_sub(period) as u32) < period as u32 => value - period,
+        _ => value.rem_euclid(period),
+    };
+    IVec2::new(
+        reduce(value.x, period.x, axes.x),
+        reduce(value.y, period.y, axes.y),
+    )
 }

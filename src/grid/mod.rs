@@ -9,23 +9,27 @@ mod derivation;
 mod direction;
 mod edit;
 mod error;
+mod ground;
 mod index;
 mod lattice;
 mod passages;
+mod position;
 mod profile;
+mod storage;
 mod topology;
 mod unit_size;
+mod window;
 
 use std::sync::Arc;
 
-use bevy::math::{IVec2, Vec2};
+use bevy::math::{IRect, IVec2, Vec2};
 use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
 
 pub use self::{
-    change_log::*, cost::*, edit::*, error::*, index::*, passages::*, profile::*, topology::*,
-    unit_size::*,
+    change_log::*, cost::*, edit::*, error::*, ground::*, index::*, passages::*, position::*,
+    profile::*, topology::*, unit_size::*,
 };
-pub(crate) use self::{costmap::*, derivation::*, direction::*, lattice::*};
+pub(crate) use self::{costmap::*, derivation::*, direction::*, lattice::*, storage::*};
 use crate::search::Budget;
 
 /// A map to search. It is ready after every edit: there is no build step.
@@ -75,15 +79,29 @@ impl Grid {
         mut cost: impl FnMut(TilePos) -> TileCost,
     ) -> Result<Self, GridError> {
         Self::check_size(size.x.into(), size.y.into())?;
-        let topology = topology.into();
-        let lattice = Lattice::new(size, topology.map_type);
+        let (topology, area) = (topology.into(), area_at(IVec2::ZERO, size));
+        let lattice = Lattice::new(area, topology.map_type, Wrap::None, Room::Exact);
+        Self::on_lattice(lattice, topology, |pos| Some((cost(pos), None)))
+    }
+
+    /// A grid with a tile wherever `tile` gives one.
+    pub(crate) fn on_lattice(
+        lattice: Lattice,
+        topology: Topology,
+        mut tile: impl FnMut(TilePos) -> Option<(TileCost, Option<Sight>)>,
+    ) -> Result<Self, GridError> {
         let mut costmap = Costmap::new(lattice, Steps::new(topology));
-        for (pos, cell) in lattice.positions().zip(lattice.cells()) {
-            match cost(pos) {
-                cost if cost.is_zero() => return Err(GridError::ZeroCost(pos)),
-                cost => costmap.write(cell, cost.to_byte()),
+        lattice.tiles().try_for_each(|(pos, cell)| {
+            if let Some((cost, sight)) = tile(pos) {
+                if cost.is_zero() {
+                    return Err(GridError::ZeroCost(pos));
+                }
+                costmap.ground.set(cell, true);
+                costmap.ground.set_sight(cell, sight);
+                costmap.write(cell, cost.to_byte());
             }
-        }
+            Ok(())
+        })?;
         costmap.refresh_all();
         let regions = Regions::new(&costmap);
         Ok(Self::from_parts(topology, costmap, regions))
@@ -118,6 +136,27 @@ impl Grid {
         self.costmap.lattice.size
     }
 
+    /// The box of positions that the grid spans, both corners included. It starts at (0, 0) unless the
+    /// grid's tilemaps, or an [`Edit::Area`], have put it elsewhere.
+    pub fn area(&self) -> IRect {
+        self.costmap.lattice.area()
+    }
+
+    /// Which of its edges are joined.
+    pub fn wrap(&self) -> Wrap {
+        self.costmap.lattice.wrap
+    }
+
+    /// Whether there is a tile at `pos`, open or a wall. There is none between floors, or where a chunk is not loaded.
+    pub fn contains(&self, pos: TilePos) -> bool {
+        self.costmap.ground_at(pos).is_some()
+    }
+
+    /// What a tile has been said to do to sight.
+    pub fn sight(&self, pos: TilePos) -> Option<Sight> {
+        self.costmap.ground.sight(self.costmap.lattice.cell(pos)?)
+    }
+
     /// The shape of the tiles, and how units move between them.
     pub fn topology(&self) -> Topology {
         self.topology
@@ -128,7 +167,7 @@ impl Grid {
         self.log.version
     }
 
-    /// What a tile costs, or `None` off the map.
+    /// What a tile costs, or `None` outside the [area](Self::area). A gap within that costs as a wall does.
     pub fn cost(&self, pos: TilePos) -> Option<TileCost> {
         let cell = self.costmap.lattice.cell(pos)?;
         Some(TileCost::from_byte(self.costmap.cost(cell)))
@@ -139,7 +178,7 @@ impl Grid {
         self.cost(pos).is_some_and(|cost| !cost.is_wall())
     }
 
-    /// Every position on the map, row by row from y = 0.
+    /// Every position in the [area](Self::area), row by row from the least y.
     pub fn positions(&self) -> impl Iterator<Item = TilePos> + use<> {
         self.costmap.lattice.positions()
     }
@@ -149,10 +188,9 @@ impl Grid {
         let costmap = &*self.costmap;
         let steps = costmap.lattice.cell(pos).into_iter().flat_map(move |cell| {
             let moves = costmap.tile(cell).moves.map(move |dir| {
-                let near = costmap.lattice.step(cell, dir);
                 (
-                    near,
-                    costmap.steps.length(dir) * u64::from(costmap.cost(near)),
+                    costmap.lattice.step(cell, dir),
+                    costmap.step_cost(cell, dir),
                 )
             });
             let links = costmap.passages.links_from(cell);
@@ -163,7 +201,7 @@ impl Grid {
         steps.map(|(cell, cost)| (costmap.lattice.pos(cell), Cost(cost)))
     }
 
-    /// The fewest steps between two tiles of the map if it had no walls or links.
+    /// The fewest steps between two tiles of the map if it had no walls, gaps or links.
     pub fn distance(&self, from: TilePos, to: TilePos) -> Option<u32> {
         let lattice = &self.costmap.lattice;
         Some(
@@ -172,16 +210,11 @@ impl Grid {
         )
     }
 
-    /// The most that x or y change in one step.
-    pub(crate) fn step_reach(&self) -> u32 {
-        self.costmap.lattice.step_reach()
-    }
-
     /// From one tile of the map to another, on the lattice.
     pub(crate) fn offset(&self, from: TilePos, to: TilePos) -> Option<IVec2> {
         let lattice = &self.costmap.lattice;
         lattice.cell(from).and(lattice.cell(to))?;
-        Some(lattice.coords_of(to) - lattice.coords_of(from))
+        Some(lattice.shortest(lattice.coords_of(to) - lattice.coords_of(from)))
     }
 
     /// The length in tiles of a line on the lattice.
@@ -201,7 +234,8 @@ impl Grid {
             unit_size,
             ..
         } = &*self.costmap;
-        (lattice, steps, unit_size) == (&footprint.lattice, &footprint.steps, &footprint.size)
+        lattice.shares_cells_with(&footprint.lattice)
+            && (steps, unit_size) == (&footprint.steps, &footprint.size)
     }
 
     pub(crate) fn footprint(&self) -> Footprint {
@@ -260,6 +294,18 @@ impl Grid {
         steps.map(|(cell, dir)| (lattice.pos(cell), lattice.pos(lattice.step(cell, dir))))
     }
 
+    /// The steps with an edge cost, as `(from, to, extra)`, in no set order.
+    pub fn edge_costs(&self) -> impl Iterator<Item = (TilePos, TilePos, u8)> {
+        let (lattice, steps) = (&self.costmap.lattice, self.costmap.passages.edge_costs());
+        steps.map(|(cell, dir, toll)| {
+            (
+                lattice.pos(cell),
+                lattice.pos(lattice.step(cell, dir)),
+                toll,
+            )
+        })
+    }
+
     /// The region of an open tile.
     pub fn region(&self, pos: TilePos) -> Option<Region> {
         self.indexes.regions.of(self.costmap.lattice.cell(pos)?)
@@ -278,20 +324,6 @@ impl Grid {
                 .reach(&self.costmap, start)
                 .contains(goal)
         })
-    }
-
-    /// Whether building `walls` would leave any of `starts` with no path to `goal`.
-    ///
-    /// The grid is not changed and no search is run. Walls off the map are ignored.
-    pub fn would_seal(&self, walls: &[TilePos], starts: &[TilePos], goal: TilePos) -> bool {
-        let cell = |pos: &TilePos| self.costmap.lattice.cell(*pos);
-        let blocked = walls
-            .iter()
-            .flat_map(|&wall| self.costmap.standing_on(wall));
-        let walls: Vec<_> = blocked.filter_map(|pos| cell(&pos)).collect();
-        let supposed = self.indexes.regions.supposing(&self.costmap, &walls);
-        let connected = |start| Some(supposed.connects(cell(start)?, cell(&goal)?));
-        starts.iter().any(|start| connected(start) != Some(true))
     }
 
     /// How many landmark tables the grid keeps.

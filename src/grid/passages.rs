@@ -1,11 +1,11 @@
-//! Steps added to the lattice, and steps taken out of it.
+//! Steps added to the lattice, steps taken out of it, and steps that cost extra.
 
 use std::collections::BTreeMap;
 
 use bevy::{platform::collections::HashMap, prelude::Reflect};
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use crate::grid::{Cell, Dir, Dirs, SearchDirection};
+use crate::grid::{Cell, Dir, Dirs, Lattice, STEP, SearchDirection, Steps};
 
 /// A one-way step between any two tiles: a teleporter, a stair or a drop.
 ///
@@ -49,9 +49,15 @@ pub(crate) struct Passages {
     /// The same by `(to, from)`.
     inward: BTreeMap<(Cell, Cell), u8>,
     forbidden: HashMap<Cell, Dirs>,
+    /// The edge cost of each step from a cell.
+    tolls: HashMap<Cell, [u8; 8]>,
 }
 
 impl Passages {
+    pub fn is_empty(&self) -> bool {
+        self.link_count() == 0 && !self.forbids_any() && !self.has_tolls()
+    }
+
     pub fn link_count(&self) -> usize {
         self.outward.len()
     }
@@ -129,6 +135,61 @@ impl Passages {
     pub fn forbidden_steps(&self) -> impl Iterator<Item = (Cell, Dir)> {
         let each = |(&cell, &dirs): (&Cell, &Dirs)| dirs.map(move |dir| (cell, dir));
         self.forbidden.iter().flat_map(each)
+    }
+
+    #[inline(always)]
+    pub fn has_tolls(&self) -> bool {
+        !self.tolls.is_empty()
+    }
+
+    pub fn tolls_from(&self, cell: Cell) -> Option<&[u8; 8]> {
+        self.tolls.get(&cell)
+    }
+
+    /// The edge cost that was given to one step.
+    pub fn edge_cost(&self, cell: Cell, dir: Dir) -> u8 {
+        self.tolls_from(cell).map_or(0, |tolls| tolls[dir.index()])
+    }
+
+    /// Every step that was given an edge cost, in no set order.
+    pub fn edge_costs(&self) -> impl Iterator<Item = (Cell, Dir, u8)> {
+        let all = (self.tolls.iter())
+            .flat_map(|(&cell, tolls)| Dirs::ALL.map(move |dir| (cell, dir, tolls[dir.index()])));
+        all.filter(|step| step.2 > 0)
+    }
+
+    pub fn set_edge_cost(&mut self, cell: Cell, dir: Dir, toll: u8) {
+        let tolls = self.tolls.entry(cell).or_default();
+        tolls[dir.index()] = toll;
+        if *tolls == [0; 8] {
+            self.tolls.remove(&cell);
+        }
+    }
+
+    /// What a step pays on top of the tile that it enters.
+    #[inline(always)]
+    pub fn step_toll(&self, lattice: &Lattice, steps: Steps, cell: Cell, dir: Dir) -> u64 {
+        if self.has_tolls() {
+            self.sum_of_tolls(lattice, steps, cell, dir)
+        } else {
+            0
+        }
+    }
+
+    /// A diagonal stands for two edge steps, in whichever order is cheaper.
+    #[inline(never)]
+    fn sum_of_tolls(&self, lattice: &Lattice, steps: Steps, cell: Cell, dir: Dir) -> u64 {
+        let toll = |cell, dir| u64::from(self.edge_cost(cell, dir)) * STEP;
+        let round = |turn: i8| {
+            toll(cell, dir.turned(turn))
+                + toll(lattice.step(cell, dir.turned(turn)), dir.turned(-turn))
+        };
+        toll(cell, dir)
+            + if dir.is_diagonal() && !steps.is_hex() {
+                round(1).min(round(-1))
+            } else {
+                0
+            }
     }
 
     pub fn set_forbidden(&mut self, cell: Cell, dirs: Dirs) {

@@ -8,8 +8,8 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::{
-        Change, Derivation, Dirs, Edit, Grid, GridError, Link, TileChange, TileCost, UnitSize,
-        shifted,
+        Change, Derivation, Dir, Dirs, Edit, Grid, GridError, Link, Sight, TileChange, TileCost,
+        UnitSize, shifted,
     },
     search::Budget,
 };
@@ -69,7 +69,7 @@ impl Profile {
         self
     }
 
-    /// Walls of every kind not named can be crossed at `cost`, and forbidden steps are allowed.
+    /// Walls of every kind not named can be crossed at `cost`, and forbidden steps and edge costs are ignored.
     pub fn cross_walls(mut self, cost: TileCost) -> Self {
         self.other_walls = Some(cost);
         self
@@ -114,6 +114,13 @@ impl Profile {
         derivation.finish(base, terrain, [])
     }
 
+    /// What a tile of `base` does to sight. A large unit's grid has walls where it does not fit, which hide nothing.
+    pub(crate) fn sight(&self, base: &Grid, pos: TilePos, own: TileCost) -> Option<Sight> {
+        let is_only_too_narrow = self.size != UnitSize::ONE && !own.is_wall();
+        base.sight(pos)
+            .or(is_only_too_narrow.then_some(Sight::Clear))
+    }
+
     /// The edits that give `derived` the passages of `base`, and bring the `changed` tiles up to date.
     pub(crate) fn finishing_edits(
         &self,
@@ -126,10 +133,10 @@ impl Profile {
     }
 
     /// Brings a grid from [`Self::derive`] up to date, as one version, after the cost or kind of
-    /// the `changed` tiles, or any link or forbidden step, has changed on `base`.
+    /// the `changed` tiles, or any passage or the area, has changed on `base`.
     ///
     /// # Errors
-    /// [`GridError::OffMap`] if `derived` is not of the size of `base`.
+    /// [`GridError::OffMap`] if `derived` is not of the size of `base`, and was not derived from it.
     pub fn update(
         &self,
         derived: &mut Grid,
@@ -139,19 +146,38 @@ impl Profile {
     ) -> Result<Vec<TileChange>, GridError> {
         let view = ProfileView::new(self, base, terrain);
         let since = derived.derived_from.replace(base.log.revision());
-        let touched: Vec<_> = match since.and_then(|since| base.log.since_revision(since)) {
-            Some(changes) => changes.flat_map(Change::tiles).collect(),
-            None => passage_starts(base)
-                .chain(passage_starts(derived))
-                .collect(),
-        };
-        derived.edit(view.edits(derived, changed.into_iter().chain(touched)))
+        let (lattice, touched): (_, Vec<_>) =
+            match since.and_then(|since| base.log.since_revision(since)) {
+                Some(changes) => {
+                    // A large unit's forbidden steps may have led out of the old area.
+                    let has_moved = derived.area() != base.area() && self.size != UnitSize::ONE;
+                    let starts = passage_starts(base).take(if has_moved { usize::MAX } else { 0 });
+                    (
+                        base.costmap.lattice,
+                        changes.flat_map(Change::tiles).chain(starts).collect(),
+                    )
+                }
+                None if since.is_some_and(|since| since.grid == base.log.identity) => {
+                    derived.replace(self.derive(base, view.terrain));
+                    return Ok(Vec::new());
+                }
+                None => (
+                    derived.costmap.lattice,
+                    passage_starts(base)
+                        .chain(passage_starts(derived))
+                        .collect(),
+                ),
+            };
+        let changed = changed.into_iter().filter(|&pos| base.cost(pos).is_some());
+        derived.edit_on(lattice, &view.edits(derived, changed.chain(touched)))
     }
 }
 
-/// The tiles at which a grid's links and forbidden steps start.
+/// The tiles at which a grid's passages start.
 fn passage_starts(grid: &Grid) -> impl Iterator<Item = TilePos> {
-    (grid.links().map(|link| link.from)).chain(grid.forbidden_steps().map(|(from, _)| from))
+    (grid.links().map(|link| link.from))
+        .chain(grid.forbidden_steps().map(|step| step.0))
+        .chain(grid.edge_costs().map(|step| step.0))
 }
 
 /// A grid seen through a profile.
@@ -172,9 +198,12 @@ impl<'a, T: Fn(TilePos) -> Terrain> ProfileView<'a, T> {
         }
     }
 
+    fn heeds_edges(&self) -> bool {
+        self.profile.other_walls.is_none_or(TileCost::is_wall)
+    }
+
     fn heeds_thin_walls(&self) -> bool {
-        self.base.costmap.passages.forbids_any()
-            && self.profile.other_walls.is_none_or(TileCost::is_wall)
+        self.base.costmap.passages.forbids_any() && self.heeds_edges()
     }
 
     /// Whether a unit at `pos` would have a thin wall through its middle.
@@ -212,18 +241,23 @@ impl<'a, T: Fn(TilePos) -> Terrain> ProfileView<'a, T> {
         let stale = self.standing_on_any(tiles);
         let mut edits = self.passage_edits(derived, &stale);
         // Units may now fit, or not, astride where thin walls were and are.
-        edits.extend(stale.into_iter().map(|pos| Edit::Cost(pos, self.cost(pos))));
+        for pos in stale {
+            let own = self.price(pos);
+            edits.push(own.map_or(Edit::Remove(pos), |_| Edit::Cost(pos, self.cost(pos))));
+            let sight = own.and_then(|own| self.profile.sight(self.base, pos, own));
+            edits.extend((sight != derived.sight(pos)).then_some(Edit::Sight(pos, sight)));
+        }
         edits
     }
 
+    /// What one tile costs, if there is one.
+    fn price(&self, pos: TilePos) -> Option<TileCost> {
+        let cost = self.base.cost(pos).filter(|_| self.base.contains(pos))?;
+        Some(self.profile.cost((self.terrain)(pos), cost))
+    }
+
     fn cost(&self, pos: TilePos) -> TileCost {
-        let under = self.footprint.iter().map(|&offset| {
-            let tile = self.shifted(pos, offset)?;
-            Some(
-                self.profile
-                    .cost((self.terrain)(tile), self.base.cost(tile)?),
-            )
-        });
+        let under = (self.footprint.iter()).map(|&offset| self.price(self.shifted(pos, offset)?));
         let costliest = under.map(|cost| cost.unwrap_or(TileCost::WALL)).max();
         costliest
             .filter(|cost| !cost.is_wall() && !self.is_astride(pos))
@@ -235,12 +269,26 @@ impl<'a, T: Fn(TilePos) -> Terrain> ProfileView<'a, T> {
         let (lattice, new) = (&self.base.costmap.lattice, &self.base.costmap.passages);
         let (old_lattice, old) = (&derived.costmap.lattice, &derived.costmap.passages);
         let mut edits = Vec::new();
-        for &from in starts {
+        for &from in starts
+            .iter()
+            .take_while(|_| !(old.is_empty() && new.is_empty()))
+        {
             if let Some(cell) = old_lattice.cell(from) {
-                let links = old.links_from(cell).map(|(to, _)| old_lattice.pos(to));
+                let kept = |cell| Some(old_lattice.pos(cell)).filter(|&to| lattice.contains(to));
+                let beside = |dir| kept(old_lattice.step(cell, dir));
+                let links = old.links_from(cell).filter_map(|(to, _)| kept(to));
                 edits.extend(links.map(|to| Edit::Unlink(from, to)));
-                let steps = old.forbidden(cell).map(|dir| old_lattice.step(cell, dir));
-                edits.extend(steps.map(|to| Edit::Allow(from, old_lattice.pos(to))));
+                edits.extend(
+                    old.forbidden(cell)
+                        .filter_map(beside)
+                        .map(|to| Edit::Allow(from, to)),
+                );
+                let tolled = Dirs::matching(|dir| old.edge_cost(cell, dir) > 0);
+                edits.extend(
+                    tolled
+                        .filter_map(beside)
+                        .map(|to| Edit::EdgeCost(from, to, 0)),
+                );
             }
             let links = lattice
                 .cell(from)
@@ -250,14 +298,27 @@ impl<'a, T: Fn(TilePos) -> Terrain> ProfileView<'a, T> {
                 .extend(links.map(|(to, toll)| {
                     Edit::from(Link::new(from, lattice.pos(to)).with_toll(toll))
                 }));
+            let (mut forbidden, mut tolls) = (Dirs::NONE, [0; 8]);
             let under = shifted(*lattice, from, self.footprint.iter().copied());
-            let forbidden = (under.filter_map(|pos| lattice.cell(pos)))
-                .filter(|_| self.heeds_thin_walls())
-                .flat_map(|cell| new.forbidden(cell));
-            edits.extend(
-                forbidden
-                    .filter_map(|dir| Some(Edit::Forbid(from, self.shifted(from, dir.delta())?))),
-            );
+            for cell in under
+                .filter_map(|pos| lattice.cell(pos))
+                .filter(|_| self.heeds_edges())
+            {
+                forbidden = forbidden | new.forbidden(cell);
+                for (most, &toll) in tolls
+                    .iter_mut()
+                    .zip(new.tolls_from(cell).into_iter().flatten())
+                {
+                    *most = toll.max(*most);
+                }
+            }
+            let beside = |dir: Dir| self.shifted(from, dir.delta());
+            edits.extend(forbidden.filter_map(|dir| Some(Edit::Forbid(from, beside(dir)?))));
+            let tolled = Dirs::matching(|dir| tolls[dir.index()] > 0);
+            edits
+                .extend(tolled.filter_map(|dir| {
+                    Some(Edit::EdgeCost(from, beside(dir)?, tolls[dir.index()]))
+                }));
         }
         edits
     }

@@ -1,12 +1,12 @@
 //! Which steps exist, and how long they are.
 
 use bevy::{
-    math::{I64Vec2, Vec2},
+    math::{BVec2, I64Vec2, IVec2, UVec2, Vec2},
     prelude::{Reflect, ReflectDefault},
 };
-use bevy_ecs_tilemap::map::TilemapType;
+use bevy_ecs_tilemap::map::{IsoCoordSystem, TilemapSize, TilemapType};
 
-use crate::grid::{Dir, Dirs, GridError, STEP};
+use crate::grid::{Dir, Dirs, GridError, STEP, Storage};
 
 /// The shape of a grid's tiles, and how units move between them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -45,6 +45,50 @@ impl From<TilemapType> for Topology {
 impl From<Movement> for Topology {
     fn from(movement: Movement) -> Self {
         Self::new(TilemapType::Square, movement)
+    }
+}
+
+/// Which edges of a map are joined, so that a unit which steps off one comes in at the other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[doc(alias = "torus", alias = "cylinder")]
+pub enum Wrap {
+    /// The map ends at its edges.
+    #[default]
+    None,
+    /// East to west.
+    X,
+    /// North to south.
+    Y,
+    /// Both ways.
+    Both,
+}
+
+impl Wrap {
+    #[inline(always)]
+    pub(crate) fn axes(self) -> BVec2 {
+        BVec2::new(
+            matches!(self, Self::X | Self::Both),
+            matches!(self, Self::Y | Self::Both),
+        )
+    }
+
+    /// Refuses a map whose edges do not fit together, or on which a tile would meet another twice.
+    pub(crate) fn check(self, size: TilemapSize, map_type: TilemapType) -> Result<(), GridError> {
+        let (size, parity) = (
+            UVec2::from(size),
+            Storage::new(size, map_type).parity().as_uvec2(),
+        );
+        let is_staggered = map_type == TilemapType::Isometric(IsoCoordSystem::Staggered);
+        let fits = size.cmpge(UVec2::splat(3))
+            & (size % parity).cmpeq(UVec2::ZERO)
+            & BVec2::splat(!is_staggered);
+        (fits | !self.axes())
+            .all()
+            .then_some(())
+            .ok_or(GridError::CannotWrap)
     }
 }
 
@@ -294,8 +338,14 @@ impl Steps {
         let (a, b) = (da.unsigned_abs(), db.unsigned_abs());
         match self.dirs {
             Dirs::EDGES => a + b,
-            Dirs::HEX => a.max(b).max((da + db).unsigned_abs()),
+            Dirs::HEX => hex_distance(IVec2::new(da, db)),
             _ => a.max(b),
         }
     }
+}
+
+/// The steps along a line in axial coordinates.
+#[inline]
+pub(crate) fn hex_distance(line: IVec2) -> u32 {
+    line.extend(line.x + line.y).abs().max_element() as u32
 }

@@ -40,7 +40,12 @@ impl UnitSize {
 
     /// The tiles of `grid` that a unit at `pos` covers.
     pub fn tiles(self, grid: &Grid, pos: TilePos) -> impl Iterator<Item = TilePos> + use<> {
-        shifted(grid.costmap.lattice, pos, self.offsets(grid.costmap.steps))
+        let count = if grid.costmap.lattice.contains(pos) {
+            usize::MAX
+        } else {
+            0
+        };
+        shifted(grid.costmap.lattice, pos, self.offsets(grid.costmap.steps)).take(count)
     }
 
     /// The positions at which a unit covers `pos`.
@@ -81,15 +86,14 @@ impl Default for UnitSize {
     }
 }
 
-/// The positions on the map at `offsets` from `pos`, if that is on it.
+/// The positions in the area at `offsets` from `pos`, which is or has been in it.
 pub(crate) fn shifted(
     lattice: Lattice,
     pos: TilePos,
     offsets: impl Iterator<Item = IVec2>,
 ) -> impl Iterator<Item = TilePos> {
-    let origin = lattice.cell(pos).map(|_| lattice.coords_of(pos));
-    let positions = offsets.filter_map(move |offset| Some(lattice.pos_at(origin? + offset)));
-    positions.filter(move |&pos| lattice.cell(pos).is_some())
+    let positions = offsets.map(move |offset| lattice.pos_at(lattice.coords_of(pos) + offset));
+    positions.filter(move |&pos| lattice.contains(pos))
 }
 
 /// The tiles that a grid's unit covers, wherever it stands.
@@ -98,10 +102,4 @@ pub(crate) struct Footprint {
     pub lattice: Lattice,
     pub steps: Steps,
     pub size: UnitSize,
-}
-
-impl Footprint {
-    pub fn at(self, pos: TilePos) -> impl Iterator<Item = TilePos> {
-        shifted(self.lattice, pos, self.size.offsets(self.steps))
-    }
 }

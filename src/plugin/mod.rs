@@ -14,7 +14,7 @@ use bevy::{
 
 pub use self::{agent::*, map::*, pathfinder::*, requests::*, scheduler::*, support::*};
 use crate::{
-    grid::{Terrain, TileCost},
+    grid::{Sight, Terrain, TileCost},
     route::SearchSettings,
 };
 
@@ -78,6 +78,9 @@ impl Plugin for TilePathPlugin {
             .init_resource::<Occupancy>()
             .register_type::<TileCost>()
             .register_type::<Terrain>()
+            .register_type::<Sight>()
+            .register_type::<NavIgnore>()
+            .register_type::<CostArea>()
             .register_type::<NavGrid>()
             .register_type::<NavLayer>()
             .register_type::<NavPassage>()
@@ -101,6 +104,7 @@ impl Plugin for TilePathPlugin {
         let world = app.world_mut();
         let mirroring = (
             start_clock,
+            unfiltered(world, measure_tiled_objects),
             unfiltered(world, mirror_tiles),
             unfiltered(world, mirror_profiles),
             unfiltered(world, find_misplaced),

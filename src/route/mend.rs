@@ -76,7 +76,7 @@ impl Mender {
         );
         let last = path.steps().min(first + REJOINS);
         // The grid may have shrunk.
-        lattice.cell(path.data.bounds.max.into())?;
+        lattice.can_store(path.data.bounds).then_some(())?;
         // Only what is beyond the last of these steps that is broken will do.
         let is_broken = |&index: &usize| path.hop(lattice, index).on(view).is_none();
         let first = (first + 1..=last).rfind(is_broken).unwrap_or(first);

@@ -8,6 +8,7 @@ mod mend;
 mod path;
 mod planner;
 mod query;
+mod sealing;
 mod searcher;
 mod validate;
 

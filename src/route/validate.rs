@@ -8,10 +8,13 @@
 
 use core::cell::LazyCell;
 
-use bevy::math::{URect, UVec2};
+use bevy::math::IRect;
 
 use crate::{
-    grid::{Cell, Dirs, Effect, Grid, GridVersion, SearchDirection, Slack},
+    grid::{
+        Cell, Change, Costmap, Dirs, Effect, Grid, GridVersion, SearchDirection, SignedTilePos,
+        Slack, overlaps,
+    },
     route::{
         Endpoints, Estimator, Goal, Heuristic, Overrides, Path, PathError, PathQuery, QueryView,
         Rules, lines_hold,
@@ -66,23 +69,37 @@ pub(crate) fn validate(
         return Validity::Doubtful;
     };
 
+    if changes
+        .clone()
+        .any(|change| may_move_goal(costmap, query, path, change))
+    {
+        return Validity::Doubtful;
+    }
+    let cost = (path.cost() - path.running_costs()[from]).0;
+    let is_in_reach = |area| {
+        grid.has_links()
+            || u64::from(costmap.lattice.steps_to(query.from, area).saturating_sub(1))
+                * view.cheapest_step()
+                < cost
+    };
     // A cheaper path must enter an eased tile, or pass an opened one's corner from the tile beside it.
     let can_stand_on = |cell: &Cell| view.is_open(*cell) || *cell == ends.start;
-    let mut suspects = (changes.filter(|change| change.effect != Effect::Costlier))
-        .flat_map(|change| change.tiles().map(|pos| (pos, change.effect)))
-        .filter_map(|(pos, effect)| Some((costmap.lattice.cell(pos).filter(can_stand_on)?, effect)))
-        .flat_map(|(cell, effect)| {
-            let sides = if effect == Effect::Opened {
-                Dirs::EDGES
-            } else {
-                Dirs::NONE
-            };
-            sides
-                .map(move |dir| costmap.lattice.step(cell, dir))
-                .chain([cell])
-        })
-        .filter(can_stand_on)
-        .peekable();
+    let mut suspects = (changes
+        .filter(|change| change.effect.may_ease() && is_in_reach(change.area)))
+    .flat_map(|change| change.tiles().map(|pos| (pos, change.effect)))
+    .filter_map(|(pos, effect)| Some((costmap.lattice.cell(pos).filter(can_stand_on)?, effect)))
+    .flat_map(|(cell, effect)| {
+        let sides = if effect >= Effect::Opened {
+            Dirs::EDGES
+        } else {
+            Dirs::NONE
+        };
+        sides
+            .map(move |dir| costmap.lattice.step(cell, dir))
+            .chain([cell])
+    })
+    .filter(can_stand_on)
+    .peekable();
     if suspects.peek().is_none() {
         return Validity::Valid;
     }
@@ -97,7 +114,6 @@ pub(crate) fn validate(
     };
     let onward = estimator(&ends.targets, SearchDirection::Forward);
     let from_start = LazyCell::new(|| estimator(&[ends.start], SearchDirection::Backward));
-    let cost = (path.cost() - path.running_costs()[from]).0;
     let mut tried = 0;
     let may_be_cheaper = suspects.any(|cell| {
         tried += 1;
@@ -112,8 +128,22 @@ pub(crate) fn validate(
     }
 }
 
-fn overlaps(a: URect, b: URect) -> bool {
-    a.min.cmple(b.max).all() && b.min.cmple(a.max).all()
+/// Whether `change` may have made a better answer in a way that costs do not show.
+fn may_move_goal(costmap: &Costmap, query: &PathQuery, path: &Path, change: &Change) -> bool {
+    match query.goal.step_range() {
+        _ if query.rules.points.is_some() && change.effect.may_ease() => true,
+        Some(range) => {
+            let least = if range.needs_sight {
+                Effect::Opened
+            } else {
+                Effect::Reshaped
+            };
+            change.effect >= least
+                && (range.max > 1 || range.needs_sight)
+                && overlaps(change.area, range.area(costmap))
+        }
+        None => change.effect == Effect::Reshaped && path.is_partial(),
+    }
 }
 
 /// Whether `path` can still be walked from the tile at index `from`, at the cost that it says.
@@ -127,7 +157,7 @@ pub(crate) fn check_steps(
     rules: &Rules,
     path: &Path,
     from: usize,
-    areas: &[URect],
+    areas: &[IRect],
 ) -> Validity {
     let overrides = Overrides::new(&grid.costmap, rules);
     walk_near(
@@ -142,29 +172,26 @@ fn walk_near(
     view: QueryView,
     path: &Path,
     from: usize,
-    areas: impl Iterator<Item = URect>,
+    areas: impl Iterator<Item = IRect>,
 ) -> Validity {
-    let reach = view.costmap.lattice.step_reach() as i32;
     let near = areas
-        .map(|area| area.inflate(reach))
+        .map(|area| view.costmap.lattice.near(area, 1))
         .filter(|area| overlaps(*area, path.data.bounds));
     near.reduce(|all, area| all.union(area))
         .map_or(Validity::Valid, |area| walk(view, path, from, area))
 }
 
 /// Takes again each step that starts or ends in `area`, and compares its cost with what it was.
-fn walk(view: QueryView, path: &Path, from: usize, area: URect) -> Validity {
+fn walk(view: QueryView, path: &Path, from: usize, area: IRect) -> Validity {
     let lattice = &view.costmap.lattice;
     let (tiles, running) = (path.tiles(), path.running_costs());
     let mut validity = Validity::Valid;
     let mut index = from + 1;
     while index < tiles.len() {
         let (here, next) = (tiles[index - 1], tiles[index]);
-        if !area.contains(here.into()) && !area.contains(next.into()) {
+        if !area.contains(here.signed()) && !area.contains(next.signed()) {
             // Without a link it cannot be there sooner than in a straight line.
-            let gap =
-                UVec2::from(next).chebyshev_distance(UVec2::from(next).clamp(area.min, area.max));
-            let soonest = index + (gap / lattice.step_reach()).max(1) as usize;
+            let soonest = index + lattice.steps_to(next, area).max(1) as usize;
             index = path
                 .next_link(index + 1)
                 .map_or(soonest, |link| link.min(soonest));

@@ -3,7 +3,7 @@
 
 use bevy::math::IVec2;
 
-use crate::grid::{Cell, Dir, Dirs, Lattice, Steps};
+use crate::grid::{Cell, Dir, Dirs, Steps, Storage};
 
 /// 64 cells in a line.
 #[derive(Clone, Copy, Debug)]
@@ -49,9 +49,9 @@ struct Slant {
 }
 
 impl Slant {
-    fn new(lattice: &Lattice, dir: Dir) -> Self {
-        let offset = lattice.step(Cell(0), dir).0;
-        let length = lattice.len() as u32 / offset + 2;
+    fn new(storage: &Storage, dir: Dir) -> Self {
+        let offset = storage.step(Cell(0), dir).0;
+        let length = storage.len() as u32 / offset + 2;
         Self {
             words: vec![Word::WALLS; (offset * length) as usize / 64 + 1],
             offset,
@@ -68,8 +68,8 @@ impl Slant {
 impl JumpBits {
     const SLANTS: [Dir; 2] = [Dir::new(2), Dir::new(3)];
 
-    pub fn new(lattice: &Lattice, steps: Steps) -> Self {
-        let (extent, (_, last_a)) = (lattice.extent(), lattice.a_range());
+    pub fn new(storage: &Storage, steps: Steps) -> Self {
+        let (extent, (_, last_a)) = (storage.extent(), storage.a_range());
         // On a staggered map a column is no longer than a line.
         let sheared = last_a > extent.x;
         let column_stride = if sheared {
@@ -83,12 +83,12 @@ impl JumpBits {
             (last_a + 2) * column_stride + extent.y
         };
         Self {
-            rows: vec![Word::WALLS; lattice.len() / 64 + 1],
+            rows: vec![Word::WALLS; storage.len() / 64 + 1],
             columns: vec![Word::WALLS; column_bits as usize / 64 + 1],
             column_stride,
             slants: steps
                 .is_hex()
-                .then(|| Self::SLANTS.map(|dir| Slant::new(lattice, dir))),
+                .then(|| Self::SLANTS.map(|dir| Slant::new(storage, dir))),
         }
     }
 

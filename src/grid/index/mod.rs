@@ -14,7 +14,7 @@ mod regions;
 pub(crate) use self::{credit::*, hierarchy::*, jump_bits::*};
 pub use self::{landmarks::*, regions::*};
 use crate::{
-    grid::{Cell, Costmap, Effect},
+    grid::{Cell, Costmap, Effect, Lattice},
     search::Budget,
 };
 
@@ -46,6 +46,13 @@ impl Indexes {
         self.landmarks.note(costmap, effects);
         self.hierarchy
             .note(costmap, effects.iter().map(|&(cell, _)| cell));
+    }
+
+    /// Follows the tiles from the storage of `old` to that of `costmap`.
+    pub fn copy_to(&mut self, old: &Lattice, costmap: &Costmap) {
+        self.regions = Regions::new(costmap);
+        self.landmarks = self.landmarks.copied_to(old, costmap);
+        self.hierarchy.start_again(costmap);
     }
 
     pub fn has_work(&self) -> bool {

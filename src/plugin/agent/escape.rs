@@ -45,8 +45,8 @@ pub(crate) fn escape_walls(
             continue;
         };
         let (costmap, lattice) = (&*grid.costmap, &grid.costmap.lattice);
-        let Some(from) = lattice
-            .cell(unit.agent.tile)
+        let Some(from) = costmap
+            .ground_at(unit.agent.tile)
             .filter(|&cell| !costmap.is_open(cell))
         else {
             continue;
@@ -124,7 +124,7 @@ fn way_out(costmap: &Costmap, start: Cell, is_free: impl Fn(Cell) -> bool) -> Op
             return first;
         }
         for dir in dirs & !costmap.passages.forbidden(from) {
-            let to = lattice.cell(lattice.pos_at(lattice.coords(from) + dir.delta()));
+            let to = Some(lattice.step(from, dir)).filter(|&to| costmap.ground.contains(to));
             if let Some(to) = to.filter(|&to| is_free(to) && seen.insert(to)) {
                 queue.push_back((
                     to,

@@ -181,7 +181,7 @@ pub(crate) fn locate_units(
             Some((live, Some(cell))) if !is_disabled => {
                 occupancy.place(entity, &Occupant { grid, ..**occupant }, live, cell);
             }
-            Some((_, None)) if !has_order => {
+            Some((_, None)) if !has_order && !state.is_some_and(|state| state.is_open_ended) => {
                 occupancy.release(entity);
                 rejections.note(entity, GridError::OffMap(tile), Grace::None);
             }

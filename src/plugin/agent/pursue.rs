@@ -3,20 +3,21 @@
 use core::ops::RangeInclusive;
 
 use bevy::prelude::*;
-use bevy_ecs_tilemap::tiles::TilePos;
+use bevy_ecs_tilemap::{map::TilemapId, tiles::TilePos};
 
 use crate::{
     grid::UnitSize,
     plugin::{Agent, Ancestor, GridState, Journey, world_affine},
-    route::{Goal, PathError},
+    route::{Goal, PathError, StepRange},
 };
 
 /// Keeps the goal of the unit's [`PathRequest`](crate::plugin::PathRequest) on another entity, as that moves.
 ///
 /// The target's tile is that of its own request, `FollowField` or `Occupant`, or else its
-/// `TilePos`, or else the one under its `Transform`. The unit walks on while each new path is found,
+/// `TilePos` on its tilemap, or else the one under its `Transform`. The unit walks on while each new path is found,
 /// and gets [`Arrived`](crate::plugin::Arrived) each time that it catches up. If the target is despawned,
-/// the unit fails with [`PathError::TargetLost`], and if it is off the map, with [`PathError::GoalOffMap`].
+/// the unit fails with [`PathError::TargetLost`], if it is off the map, with [`PathError::GoalOffMap`],
+/// and if it is on an unrelated grid, with [`PathError::TargetOnOtherGrid`].
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
@@ -31,6 +32,10 @@ pub struct Pursue {
     pub min: u32,
     /// The most steps.
     pub max: u32,
+    /// Whether it must also have the target in sight, as for [`Goal::InSight`].
+    #[reflect(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub needs_sight: bool,
 }
 
 impl Pursue {
@@ -42,7 +47,20 @@ impl Pursue {
     /// Keeps within a range of steps of `target`, backing away if it comes too close.
     pub fn within(target: Entity, steps: RangeInclusive<u32>) -> Self {
         let (min, max) = steps.into_inner();
-        Self { target, min, max }
+        Self {
+            target,
+            min,
+            max,
+            needs_sight: false,
+        }
+    }
+
+    /// The same pursuit, to a tile from which the target can be seen.
+    pub fn in_sight(self) -> Self {
+        Self {
+            needs_sight: true,
+            ..self
+        }
     }
 }
 
@@ -56,7 +74,7 @@ pub(crate) struct Sighting {
 
 type Target = (
     Option<&'static Agent>,
-    Option<&'static TilePos>,
+    Option<(&'static TilePos, Option<&'static TilemapId>)>,
     Has<Transform>,
 );
 
@@ -66,7 +84,18 @@ pub(crate) fn sight_targets(
     ancestors: Query<Ancestor>,
     grids: Query<&GridState>,
 ) {
-    for (&Pursue { target, min, max }, agent, mut sighting, journey) in &mut pursuers {
+    for (
+        &Pursue {
+            target,
+            min,
+            max,
+            needs_sight,
+        },
+        agent,
+        mut sighting,
+        journey,
+    ) in &mut pursuers
+    {
         let is_new_target = sighting
             .target
             .replace(target)
@@ -75,28 +104,42 @@ pub(crate) fn sight_targets(
             journey.go_on();
         }
         let state = agent.grid.and_then(|grid| grids.get(grid).ok());
-        let profile = targets
-            .get(target)
+        let found = targets.get(target).map_err(|_| PathError::TargetLost);
+        let theirs = found
             .ok()
-            .and_then(|(agent, ..)| grids.get(agent?.grid?).ok()?.grid());
-        let size = profile.map_or(UnitSize::ONE, |grid| grid.costmap.unit_size);
-        let tile = |state: &GridState| match targets.get(target).ok()? {
-            (Some(agent), ..) => Some(agent.tile),
-            (_, Some(&pos), _) => Some(pos),
-            (.., true) => state.tile_beneath(world_affine(target, &ancestors).translation.into()),
-            (.., false) => None,
+            .and_then(|(agent, ..)| grids.get(agent?.grid?).ok());
+        let size = theirs
+            .and_then(GridState::grid)
+            .map_or(UnitSize::ONE, |grid| grid.costmap.unit_size);
+        let tile = |state: &GridState| match found? {
+            _ if theirs.is_some_and(|theirs| theirs.base != state.base) => {
+                Err(PathError::TargetOnOtherGrid)
+            }
+            (Some(agent), ..) => Ok(agent.tile),
+            (_, Some((&pos, Some(&TilemapId(map)))), _) => match state.position_of(map, pos) {
+                None if grids
+                    .iter()
+                    .any(|other| other.position_of(map, pos).is_some()) =>
+                {
+                    Err(PathError::TargetOnOtherGrid)
+                }
+                on_grid => Ok(on_grid.unwrap_or(pos)),
+            },
+            (_, Some((&pos, None)), _) => Ok(pos),
+            (.., true) => (state.position_at(world_affine(target, &ancestors).translation.into()))
+                .ok_or(PathError::TargetLost),
+            (.., false) => Err(PathError::TargetLost),
         };
-        sighting.goal = state.filter(|state| state.grid().is_some()).map(|state| {
-            let target = tile(state).ok_or(PathError::TargetLost)?;
-            Ok(match size {
-                UnitSize::ONE => Goal::Within { target, min, max },
-                size => Goal::Around {
-                    target,
-                    size,
-                    min,
-                    max,
-                },
-            })
-        });
+        let goal = |state| {
+            Ok(StepRange {
+                target: tile(state)?,
+                size,
+                min,
+                max,
+                needs_sight,
+            }
+            .into())
+        };
+        sighting.goal = state.filter(|state| state.grid().is_some()).map(goal);
     }
 }

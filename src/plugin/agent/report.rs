@@ -110,7 +110,7 @@ fn status_on_field(
     is_at_rest: bool,
     before: PathStatus,
 ) -> PathStatus {
-    if grid.cost(tile).is_none() {
+    if !grid.contains(tile) {
         PathStatus::Failed(PathError::StartOffMap(tile))
     } else if !is_at_rest || field.next(grid, tile).is_some() {
         PathStatus::Walking

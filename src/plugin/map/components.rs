@@ -7,7 +7,7 @@ use bevy::{
 use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
-    grid::{GridError, GridVersion, LandmarkSettings, Link, Movement, Profile, TileCost},
+    grid::{GridError, GridVersion, LandmarkSettings, Link, Movement, Profile, TileCost, Wrap},
     plugin::{GridState, PendingProfile, RequestTable, Scheduler},
     route::{CacheSettings, SearchSettings},
 };
@@ -15,10 +15,10 @@ use crate::{
 /// Makes an entity a grid that units can ask for paths.
 ///
 /// The grid mirrors the entity's own tilemap, every tilemap beneath it in the hierarchy, and every
-/// tilemap whose [`NavLayer`] names it. Its size and shape come from those. Where tiles overlap,
-/// the topmost one with a [`TileCost`] counts, and of equally high ones the costliest.
+/// tilemap at or beneath a [`NavLayer`] that names it. Its area and shape come from those. Where tiles
+/// overlap, the topmost one with a [`TileCost`] counts, and of equally high ones the costliest.
 ///
-/// The tilemaps beneath it share one cell size: that of its own tilemap, or else the coarsest of
+/// Chunks and levels beneath it lie where they are drawn, and may come and go. The tilemaps beneath it share one cell size: that of its own tilemap, or else the coarsest of
 /// those with costs. The others, such as a map editor's finer layer of decals, are left out.
 ///
 /// ```
@@ -40,12 +40,21 @@ use crate::{
 pub struct NavGrid {
     /// How units move on square and isometric maps.
     pub movement: Movement,
-    /// The cost of a cell with no tile on any layer. The default is a wall.
+    /// The cost of a cell that is within a tilemap, and has no tile on any layer. The default is a wall.
     pub no_tile: TileCost,
     /// The cost of a cell whose tiles have no [`TileCost`]. The default is 1.
     pub no_cost: TileCost,
-    /// A size to use in place of the one that covers the tilemaps.
+    /// A fixed area from (0, 0), in place of the one that covers the tilemaps.
     pub size: Option<UVec2>,
+    /// Which edges of the area are joined.
+    #[reflect(default)]
+    pub wrap: Wrap,
+    /// Where the centre of the grid's (0, 0) is, in this entity's space, if it has no tilemap of its own.
+    ///
+    /// With none, a lone level starts at (0, 0), and chunks are numbered from the entity's origin. The plugin
+    /// fills it in once there are two chunks or levels, so that their positions hold, in saves too.
+    #[reflect(default)]
+    pub origin: Option<Vec3>,
     /// How many landmark tables to keep.
     pub landmarks: LandmarkSettings,
     /// How much the cache of requests, and that of each system's [`Pathfinder`](crate::plugin::Pathfinder), may hold.
@@ -59,6 +68,8 @@ impl Default for NavGrid {
             no_tile: TileCost::WALL,
             no_cost: TileCost::PLAIN,
             size: None,
+            wrap: Wrap::None,
+            origin: None,
             landmarks: LandmarkSettings::default(),
             cache: CacheSettings::default(),
         }
@@ -75,7 +86,7 @@ impl NavGrid {
     }
 }
 
-/// Adds a tilemap to another entity's grid: as a layer, or as a chunk or floor at an offset.
+/// Adds a tilemap, or all those beneath an entity, to another entity's grid: as a layer, or as a floor at an offset.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
@@ -85,7 +96,7 @@ pub struct NavLayer {
     /// The entity with the [`NavGrid`].
     #[entities]
     pub grid: Entity,
-    /// Where this tilemap's (0, 0) lies on the grid. Keep it even on odd and even hex layouts.
+    /// Where this tilemap's (0, 0) lies on the grid. For a negative one, use `IVec2::as_uvec2`.
     pub offset: UVec2,
     /// Higher layers cover lower ones. The grid's own tilemap is at 0, and the default is 1.
     pub level: i16,
@@ -113,7 +124,7 @@ impl NavLayer {
 
     /// The grid's position for a tile of this tilemap, as requests and links want it.
     pub fn to_grid(&self, pos: TilePos) -> TilePos {
-        UVec2::from(pos).saturating_add(self.offset).into()
+        UVec2::from(pos).wrapping_add(self.offset).into()
     }
 
     /// The tile of this tilemap, whose size is `size`, at one of the grid's positions.
@@ -128,10 +139,26 @@ impl NavLayer {
     /// assert_eq!(upstairs.to_tilemap(TilePos::new(17, 2), size), None);
     /// ```
     pub fn to_tilemap(&self, pos: TilePos, size: TilemapSize) -> Option<TilePos> {
-        let local = TilePos::from(UVec2::from(pos).checked_sub(self.offset)?);
+        let local = TilePos::from(UVec2::from(pos).wrapping_sub(self.offset));
         local.within_map_bounds(&size).then_some(local)
     }
 }
+
+/// Leaves a tilemap, or all the tilemaps and objects beneath an entity, out of the grid above it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct NavIgnore;
+
+/// What an object covers, in its own space. An *object* is an entity beneath a grid with a [`TileCost`]
+/// and a `Transform`, such as a door. It gives its cost to each tile whose centre it covers, above every layer.
+///
+/// With none, it covers a square of one tile round its origin. A Tiled object is given its own box.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilepath"]
+pub struct CostArea(pub Rect);
 
 /// Makes an entity a grid of its own: another grid as one kind of unit sees it.
 ///
@@ -157,7 +184,7 @@ impl NavProfile {
     }
 }
 
-/// Adds a link or forbids a step on a grid, for as long as this component exists.
+/// Adds a link, forbids a step or prices an edge on a grid, for as long as this component exists.
 /// It can be on any entity, and its positions are the grid's.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
@@ -185,6 +212,10 @@ pub enum Passage {
     ForbiddenStep(TilePos, TilePos),
     /// No step between two neighbours, either way.
     ThinWall(TilePos, TilePos),
+    /// A slope: the step from the first tile to its neighbour, the second, costs this much extra.
+    OneWayEdgeCost(TilePos, TilePos, u8),
+    /// A river: the same both ways. Of several costs for one step, the greatest counts.
+    EdgeCost(TilePos, TilePos, u8),
 }
 
 impl NavPassage {

@@ -6,12 +6,15 @@ use bevy::{
 };
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::{grid::Lattice, plugin::BoxIndex};
+use crate::{
+    grid::{EVERYWHERE, SignedTilePos, Storage, area_at},
+    plugin::BoxIndex,
+};
 
 /// One tilemap's place on its grid and in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Placement {
-    pub(crate) offset: UVec2,
+    pub(crate) offset: IVec2,
     pub(crate) size: TilemapSize,
     pub(crate) map_type: TilemapType,
     pub(crate) pitch: TilemapGridSize,
@@ -20,12 +23,13 @@ pub(crate) struct Placement {
     pub(crate) is_visible: bool,
     /// On every map type, a tile's centre is these times its coordinates on the lattice.
     axes: Mat2,
-    lattice: Lattice,
+    /// It gives the lattice coordinates of positions.
+    lattice: Storage,
 }
 
 impl Placement {
     pub(crate) fn new(
-        offset: UVec2,
+        offset: IVec2,
         size: TilemapSize,
         map_type: TilemapType,
         pitch: TilemapGridSize,
@@ -33,7 +37,7 @@ impl Placement {
         is_visible: bool,
     ) -> Self {
         let (unit, art) = (TilemapSize::new(1, 1), TilemapTileSize::new(1.0, 1.0));
-        let lattice = Lattice::new(unit, map_type);
+        let lattice = Storage::new(unit, map_type);
         let probes = [TilePos::new(1, 0), TilePos::new(0, 1)];
         let [x, y] = probes
             .map(|pos| pos.center_in_world(&unit, &pitch, &art, &map_type, &TilemapAnchor::None));
@@ -50,14 +54,13 @@ impl Placement {
         }
     }
 
-    /// The grid's positions that the tilemap covers, from `min` up to but not including `max`.
-    pub fn area(&self) -> URect {
-        URect::from_corners(self.offset, self.offset.saturating_add(self.size.into()))
+    /// The grid's positions that the tilemap covers, both corners included.
+    pub fn area(&self) -> IRect {
+        area_at(self.offset, self.size)
     }
 
     fn covers(&self, pos: TilePos) -> bool {
-        let local = UVec2::from(pos).wrapping_sub(self.offset);
-        local.cmplt(self.size.into()).all()
+        self.area().contains(pos.signed())
     }
 
     /// Where in the world this tilemap puts the centre of one of the grid's positions.
@@ -68,11 +71,11 @@ impl Placement {
     /// The lattice in the world, with its origin `aside` from `pos`.
     pub(crate) fn frame(&self, pos: TilePos, aside: Vec2) -> Frame {
         // Nothing lies beyond the longest grid, and the arithmetic must not overflow there.
-        let coords = |pos: UVec2| {
-            self.lattice
-                .coords_of(pos.min(UVec2::splat(1 << 24)).into())
-        };
-        let steps = coords(pos.into()) - coords(self.offset);
+        let local = pos
+            .signed()
+            .wrapping_sub(self.offset)
+            .clamp(EVERYWHERE.min, EVERYWHERE.max);
+        let steps = self.lattice.coords_of(TilePos::from_signed(local));
         let origin = self.axes * (steps.as_vec2() + aside);
         let axis = |axis: Vec2| self.to_world.transform_vector3(axis.extend(0.0));
         Frame {
@@ -92,9 +95,9 @@ impl Placement {
 
     /// A box in the world around all of the tilemap.
     fn bounds(&self) -> Rect {
-        let URect { min, max } = self.area();
+        let IRect { min, max } = self.area();
         let corners = [min, min.with_x(max.x), min.with_y(max.y), max];
-        let centres = corners.map(|pos| self.tile_to_world(pos.into()).truncate());
+        let centres = corners.map(|pos| self.tile_to_world(TilePos::from_signed(pos)).truncate());
         let margin = self.seen().matrix2.abs() * Vec2::from(self.pitch).abs() * 1.5;
         Rect {
             min: centres.into_iter().fold(Vec2::MAX, Vec2::min) - margin,
@@ -102,21 +105,34 @@ impl Placement {
         }
     }
 
-    fn is_flat(&self) -> bool {
-        self.frame(self.offset.into(), Vec2::ZERO).is_flat()
+    /// The lattice in the world, from the tilemap's own (0, 0).
+    pub(crate) fn own_frame(&self) -> Frame {
+        self.frame(TilePos::from_signed(self.offset), Vec2::ZERO)
+    }
+
+    /// The grid's position at lattice coordinates from there.
+    pub(crate) fn position(&self, coords: IVec2) -> TilePos {
+        TilePos::from_signed(
+            self.lattice
+                .pos_at(coords)
+                .signed()
+                .wrapping_add(self.offset),
+        )
+    }
+
+    /// Whether a tilemap of its type keeps its shape at `offset`.
+    pub(crate) fn allows(&self, offset: IVec2) -> bool {
+        offset.rem_euclid(self.lattice.parity()) == IVec2::ZERO
     }
 
     /// Where on the lattice a 2D camera sees `point`.
-    fn spot_seen_at(&self, point: Vec2) -> Option<Spot<'_>> {
+    pub(crate) fn spot_seen_at(&self, point: Vec2) -> Option<Spot<'_>> {
         self.spot(self.axes.inverse() * self.seen().inverse().transform_point2(point))
     }
 
     /// The nearest point of the lattice's plane to `point`.
     pub(crate) fn spot_beneath(&self, point: Vec3) -> Option<Spot<'_>> {
-        self.spot(
-            self.frame(self.offset.into(), Vec2::ZERO)
-                .offset_of(point)?,
-        )
+        self.spot(self.own_frame().offset_of(point)?)
     }
 
     fn spot(&self, coords: Vec2) -> Option<Spot<'_>> {
@@ -157,8 +173,7 @@ impl Spot<'_> {
             }
             _ => (exact + 0.5).floor().as_ivec2(),
         };
-        let local = UVec2::from(placement.lattice.pos_at(nearest));
-        local.wrapping_add(placement.offset).into()
+        placement.position(nearest)
     }
 
     pub fn is_covered(self) -> bool {
@@ -167,13 +182,18 @@ impl Spot<'_> {
 }
 
 /// A grid's lattice as it lies in some space: an origin, and one step along each axis.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Frame {
     origin: Vec3,
     axes: [Vec3; 2],
 }
 
 impl Frame {
+    /// The same axes from another origin.
+    pub fn at(self, origin: Vec3) -> Self {
+        Self { origin, ..self }
+    }
+
     pub fn point(&self, offset: Vec2) -> Vec3 {
         self.origin + self.vector(offset)
     }
@@ -188,6 +208,14 @@ impl Frame {
         let along_axes = |v: Vec3| Vec2::new(a.dot(v), b.dot(v));
         let gram = Mat2::from_cols(along_axes(a), along_axes(b));
         Some(gram.inverse() * along_axes(point - self.origin)).filter(|offset| offset.is_finite())
+    }
+
+    /// Whether `other` has the same axes, to within a part in a thousand.
+    pub fn is_parallel_to(&self, other: &Self) -> bool {
+        self.axes
+            .iter()
+            .zip(other.axes)
+            .all(|(own, other)| own.distance(other) <= own.length() / 1000.0)
     }
 
     /// Whether it lies across x and y, as in a 2D game.
@@ -237,20 +265,20 @@ impl Placements {
     pub fn new(all: Vec<Placement>) -> Self {
         let tiles = |it: &Placement| Rect {
             min: it.offset.as_vec2(),
-            max: it.area().max.saturating_sub(UVec2::ONE).as_vec2(),
+            max: it.area().max.max(it.offset).as_vec2(),
         };
         Self {
             on_grid: BoxIndex::new(all.iter().map(tiles)),
             in_world: BoxIndex::new(all.iter().map(Placement::bounds)),
             is_any_visible: all.iter().any(|it| it.is_visible),
-            are_flat: all.iter().all(Placement::is_flat),
+            are_flat: all.iter().all(|it| it.own_frame().is_flat()),
             all,
         }
     }
 
     /// Those that cover `pos`.
     pub fn at(&self, pos: TilePos) -> impl Iterator<Item = &Placement> {
-        let near = self.on_grid.near(pos.into()).iter();
+        let near = self.on_grid.near(pos.signed().as_vec2()).iter();
         (near.map(|&index| &self.all[index])).filter(move |it| it.covers(pos))
     }
 

@@ -5,12 +5,12 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
-    grid::{Grid, LandmarkSettings, Terrain},
-    plugin::{Frame, Placement, Placements, Spot},
+    grid::{Grid, LandmarkSettings, SignedTilePos, Terrain, Wrap},
+    plugin::{AreaTable, Frame, Placement, Placements, Spot},
     route::{CacheSettings, CacheStats, PathCache, PathQuery, SearchSettings},
     search::Algorithm,
 };
@@ -63,10 +63,14 @@ pub struct GridState {
     pub(crate) availability: Availability,
     /// Whether the grid, or the one that it is derived from, is disabled.
     pub(crate) is_paused: bool,
-    /// Each cell's kind, row by row. Empty while every kind is 0.
-    pub(crate) terrain: Vec<Terrain>,
-    /// A profile shares its grid's.
+    pub(crate) terrain: AreaTable<Terrain>,
+    /// The entity with the `NavGrid`. A profile shares this and the next three with that.
+    pub(crate) base: Option<Entity>,
     pub(crate) placements: Arc<Placements>,
+    /// Where each tilemap's (0, 0) lies.
+    pub(crate) offsets: Arc<EntityHashMap<IVec2>>,
+    /// Whether it is made of chunks or floors, so that what is off the map may only be not loaded.
+    pub(crate) is_open_ended: bool,
     pub(crate) settings: SearchSettings,
     pub(crate) cache: PathCache,
     pub(crate) cache_settings: CacheSettings,
@@ -91,12 +95,20 @@ impl GridState {
 
     /// A cell's kind of terrain, on a [`NavGrid`](crate::plugin::NavGrid).
     pub fn terrain(&self, pos: TilePos) -> Terrain {
-        let size = self
-            .grid()
-            .map(Grid::size)
-            .filter(|size| pos.within_map_bounds(size));
-        let kind = size.and_then(|size| self.terrain.get(pos.to_index(&size)));
-        kind.copied().unwrap_or_default()
+        let is_tile =
+            !self.terrain.is_blank() && self.grid().is_some_and(|grid| grid.contains(pos));
+        if is_tile {
+            self.terrain.get(pos)
+        } else {
+            Terrain::default()
+        }
+    }
+
+    /// The grid's position for the tile at `pos` on one of its tilemaps, such as a chunk.
+    pub fn position_of(&self, tilemap: Entity, pos: TilePos) -> Option<TilePos> {
+        Some(TilePos::from_signed(
+            pos.signed().wrapping_add(*self.offsets.get(&tilemap)?),
+        ))
     }
 
     /// Where the grid's tilemaps lie, lowest layer first. One stands for all those beneath the
@@ -135,23 +147,34 @@ impl GridState {
         Some(placement.frame(pos, self.grid()?.unit_centre()))
     }
 
-    /// The tile at a point of the world. Where floors overlap it is the lowest visible one's.
+    /// The tile at a point of the world. On a map that wraps, that may be a whole map away. Where floors overlap it is the lowest visible one's.
     /// On a large unit's profile it is the position at which the unit is centred on the point.
     pub fn world_to_tile(&self, point: Vec2) -> Option<TilePos> {
         self.unit_position(self.placements.seen_at(point))
+            .or_else(|| self.beyond_a_seam(self.placements.first()?.spot_seen_at(point)?))
     }
 
     /// As [`Self::world_to_tile`], for a point on or above a map that lies in any plane.
     pub fn world_to_tile_3d(&self, point: Vec3) -> Option<TilePos> {
         self.unit_position(self.placements.beneath(point))
+            .or_else(|| self.beyond_a_seam(self.placements.first()?.spot_beneath(point)?))
     }
 
-    /// The tile beneath `point`, whatever the unit's size. It may be off the map, and a negative
-    /// coordinate is then cast to a `u32`.
-    pub(crate) fn tile_beneath(&self, point: Vec3) -> Option<TilePos> {
-        let spots = || self.placements.beneath(point);
+    /// The position beneath `point`, whatever the unit's size, and whether or not there is a tile there.
+    /// [`Goal::Near`](crate::route::Goal::Near) leads towards one that is not loaded.
+    pub fn position_at(&self, point: Vec3) -> Option<TilePos> {
         let off_map = || self.placements.first()?.spot_beneath(point);
-        Some(self.visible(spots()).or_else(off_map)?.tile(Vec2::ZERO))
+        let pos = self
+            .visible(self.placements.beneath(point))
+            .or_else(off_map)?
+            .tile(Vec2::ZERO);
+        Some(self.grid()?.costmap.lattice.wrapped(pos))
+    }
+
+    fn beyond_a_seam(&self, spot: Spot) -> Option<TilePos> {
+        let grid = self.grid().filter(|grid| grid.wrap() != Wrap::None)?;
+        Some(grid.costmap.lattice.wrapped(spot.tile(grid.unit_centre())))
+            .filter(|&pos| grid.contains(pos))
     }
 
     fn visible<'a>(&self, spots: impl Iterator<Item = Spot<'a>>) -> Option<Spot<'a>> {
@@ -162,14 +185,12 @@ impl GridState {
     }
 
     fn unit_position<'a>(&self, spots: impl Iterator<Item = Spot<'a>>) -> Option<TilePos> {
-        let pos = self.visible(spots)?.tile(self.grid()?.unit_centre());
-        Some(
-            UVec2::from(pos)
-                .as_ivec2()
-                .max(IVec2::ZERO)
-                .as_uvec2()
-                .into(),
-        )
+        let grid = self.grid()?;
+        let pos = grid
+            .costmap
+            .lattice
+            .wrapped(self.visible(spots)?.tile(grid.unit_centre()));
+        Some(TilePos::from_signed(pos.signed().max(grid.area().min)))
     }
 
     /// Whether `pos` is on a floor that the game has hidden to show another. A grid that is hidden

@@ -2,20 +2,22 @@
 
 use bevy::{
     ecs::{query::QueryData, system::SystemParam},
-    math::URect,
+    math::IRect,
     prelude::*,
 };
 
+use bevy_ecs_tilemap::tiles::TilePos;
+
 use crate::{
-    grid::{Cost, Grid, GridVersion, STEP},
+    grid::{Cost, EVERYWHERE, Grid, GridVersion, STEP, SignedTilePos, Wrap, around},
     plugin::{
-        ActivePath, Agent, EVERYWHERE, FollowPath, GridState, Journey, Lane, Order, PathBudget,
-        PathFailed, PathFound, PathRequest, PathStatus, ProvisionalPaths, Pursue, RequestTable,
-        Slot, Ticket, around, is_disabled, is_not_worth_turning,
+        ActivePath, Agent, FollowPath, GridState, Journey, Lane, Order, PathBudget, PathFailed,
+        PathFound, PathRequest, PathStatus, ProvisionalPaths, Pursue, RequestTable, Slot, Ticket,
+        is_disabled, is_not_worth_turning,
     },
     route::{
-        Goal, InWall, Mender, Path, PathError, PathQuery, PathResult, QueryView, Validity,
-        is_intact, nearness, still_fails, validate,
+        Goal, InWall, Mender, Nearness, Path, PathError, PathQuery, PathResult, Validity,
+        is_intact, still_fails, validate,
     },
     search::Guarantee,
 };
@@ -93,8 +95,8 @@ impl ServiceContext<'_, '_, '_> {
         } = self.units.units.get(self.table.get(slot)?.entity).ok()?;
         match (active, status) {
             (Some(active), _) => {
-                let watched = watched(self.state.grid.as_ref()?, &request.goal, active);
-                self.table.list(slot, active.remaining(), watched);
+                self.table
+                    .list(slot, self.state.grid.as_ref()?, request, active);
             }
             (None, PathStatus::Failed(_)) => {
                 self.table
@@ -199,7 +201,8 @@ impl ServiceContext<'_, '_, '_> {
         let kept = old.filter(|_| !has_just_set_off).filter(|old| {
             // A way round other units is kept, unless the edit has saved more than it cost.
             let excess = old.cursor().excess();
-            let is_as_good = old.remaining_cost() <= new.remaining_cost() + excess
+            let is_as_good = query.rules.points.is_none()
+                && old.remaining_cost() <= new.remaining_cost() + excess
                 && old.path.end() == path.end()
                 && (old.path.guarantee() == new.path.guarantee() || excess > Cost::ZERO);
             let is_near_enough =
@@ -229,8 +232,7 @@ impl ServiceContext<'_, '_, '_> {
             }
             kept.resume();
         } else {
-            self.table
-                .list(slot, new.remaining(), watched(grid, &query.goal, &new));
+            self.table.list(slot, grid, query, &new);
             announce(&mut self.units.commands, entity, Ok(new));
         }
         Some(())
@@ -291,7 +293,7 @@ fn is_gathered(grid: &Grid, query: &PathQuery, journey: &Journey, path: &Path) -
         return false;
     };
     let lattice = &grid.costmap.lattice;
-    let distance = |pos| nearness(QueryView::plain(&grid.costmap), goal)(lattice.coords_of(pos));
+    let distance = |pos| Nearness::new(&grid.costmap, goal).of([lattice.coords_of(pos)]);
     journey.has_stopped_short()
         && aim != query.from
         && grid.is_open(query.from)
@@ -306,27 +308,30 @@ pub(crate) fn has_ended(active: &ActivePath) -> bool {
 
 /// The tiles that a cheaper path could pass, were they all to cost 1. If it takes links, they
 /// hold an end of one.
-pub(crate) fn watched(grid: &Grid, goal: &Goal, active: &ActivePath) -> URect {
-    let Cost(cost) = active.remaining_cost();
+pub(crate) fn watched(grid: &Grid, query: &PathQuery, active: &ActivePath) -> IRect {
+    let (Cost(cost), lattice) = (active.remaining_cost(), &grid.costmap.lattice);
     let steps = u32::try_from(cost / STEP + 1).unwrap_or(u32::MAX);
-    let reach = steps.saturating_mul(grid.step_reach());
-    let start = UVec2::from(active.tile());
-    let has_links = grid.has_links();
-    let (centre, radius) = match goal {
-        _ if active.path.is_partial() || active.path.next_link(0).is_some() => return EVERYWHERE,
-        Goal::Tile(_) | Goal::Near(_) => {
-            let end = UVec2::from(active.path.end());
-            // The way to the first link, or on from the last, is at most half of the whole.
-            let aside = if has_links {
-                start.chebyshev_distance(end) / 2 + 1
-            } else {
-                0
-            };
-            ((start + end) / 2, reach / 2 + 1 + aside)
+    let from_start = lattice.near(around(active.tile(), 0), steps);
+    match (&query.goal, query.goal.step_range()) {
+        _ if active.path.is_partial()
+            || active.path.next_link(0).is_some()
+            || query.rules.points.is_some() =>
+        {
+            EVERYWHERE
         }
-        _ => (start, reach),
-    };
-    around(centre, radius)
+        (Goal::Tile(_) | Goal::Near(_), _) if lattice.wrap == Wrap::None => {
+            let (start, end) = (active.tile().signed(), active.path.end().signed());
+            // The way to the first link, or on from the last, is at most half of the whole.
+            let aside = u32::from(grid.has_links()) * (start.chebyshev_distance(end) / 2 + 1);
+            let middle = TilePos::from_signed((start + end) >> 1);
+            around(
+                middle,
+                steps.saturating_mul(lattice.step_reach()) / 2 + 1 + aside,
+            )
+        }
+        (_, Some(range)) if range.max > 1 => from_start.union(range.area(&grid.costmap)),
+        _ => from_start,
+    }
 }
 
 /// Gives a unit its answer and tells its observers, unless an earlier observer has meanwhile

@@ -2,9 +2,7 @@
 
 use crate::{
     grid::Grid,
-    plugin::{
-        ActivePath, PathFound, ProvisionalPaths, ServiceContext, Slot, announce, handling, watched,
-    },
+    plugin::{ActivePath, PathFound, ProvisionalPaths, ServiceContext, Slot, announce, handling},
     route::{Path, PathQuery, Validity, check_steps, is_intact},
 };
 
@@ -75,11 +73,7 @@ impl ServiceContext<'_, '_, '_> {
         let is_outdated = active.is_outdated;
         *active = ActivePath::provisional(path.clone(), from);
         active.is_outdated = is_outdated;
-        self.table.list(
-            slot,
-            active.remaining(),
-            watched(grid, &query.goal, &active),
-        );
+        self.table.list(slot, grid, query, &active);
         self.units.commands.trigger(PathFound {
             entity,
             path: active.path.clone(),
@@ -91,13 +85,16 @@ impl ServiceContext<'_, '_, '_> {
     pub fn give_provisional(&mut self, slot: Slot, query: &PathQuery, path: Path) -> Option<()> {
         let (grid, tick) = (self.state.grid.as_ref()?, self.table.tick);
         let unit = self.table.get_mut(slot)?;
-        if !query.rules.is_empty() && (path.is_partial() || !is_intact(grid, query, &path, 0)) {
+        if !query.rules.is_empty()
+            && (path.is_partial()
+                || !query.rules.passed.is_empty()
+                || !is_intact(grid, query, &path, 0))
+        {
             return None;
         }
         (unit.validated, unit.set_off) = (grid.version(), Some(tick));
         let (entity, new) = (unit.entity, ActivePath::provisional(path, 0));
-        self.table
-            .list(slot, new.remaining(), watched(grid, &query.goal, &new));
+        self.table.list(slot, grid, query, &new);
         announce(&mut self.units.commands, entity, Ok(new));
         Some(())
     }

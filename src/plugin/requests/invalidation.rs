@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use bevy::{math::URect, prelude::*};
+use bevy::{math::IRect, prelude::*};
 use fixedbitset::FixedBitSet;
 
 use crate::{
-    grid::{Effect, Grid, GridVersion},
+    grid::{EVERYWHERE, Grid, GridVersion, around},
     plugin::{
-        ActivePath, EVERYWHERE, GridState, Lane, PathStatus, Priority, RequestTable,
-        ServiceContext, Slot, UnitDataItem, Units, Zones, around, has_ended,
+        ActivePath, GridState, Lane, PathStatus, Priority, RequestTable, ServiceContext, Slot,
+        UnitDataItem, Units, Zones, has_ended,
     },
     route::{Goal, Validity, check_steps, still_fails, validate},
 };
@@ -17,7 +17,7 @@ use crate::{
 /// A unit whose path is broken within this many steps will soon have to stand, so it goes first.
 const NEAR_BREAK: usize = 32;
 /// Changes within a square of this side are looked for together.
-const MERGED: u32 = 32;
+const MERGED: i32 = 32;
 
 /// Broken steps are barred now, so that no path offers a forbidden one. All else that the edits may
 /// have done to an answer waits its turn on the budget.
@@ -35,12 +35,11 @@ pub(crate) fn invalidate_paths(
         let found = before.and_then(|before| affected(grid, &table.zones, before));
         let is_remade = found.is_none();
         let edits = Edits::since(grid, before);
-        let (crossing, mut watching) = found.unwrap_or_else(|| {
-            table.fit_zones(grid.size());
-            (table.slots(), FixedBitSet::new())
-        });
+        let (crossing, mut watching) = found.unwrap_or_else(|| (table.slots(), FixedBitSet::new()));
+        let has_new_zones = table.fit_zones(grid.costmap.lattice.storage.size);
         // Units watch a wider area once there are links.
-        let are_relisted = is_remade || last.is_some_and(|last| !last.1 && grid.has_links());
+        let are_relisted =
+            is_remade || has_new_zones || last.is_some_and(|last| !last.1 && grid.has_links());
         let context = &mut ServiceContext {
             state: &mut state,
             table: &mut table,
@@ -85,7 +84,7 @@ pub(crate) fn invalidate_paths(
 /// One tick's edits, as they bear on the steps of paths.
 struct Edits {
     /// Where steps may have been lost. Near changes are merged.
-    costlier: Vec<URect>,
+    costlier: Vec<IRect>,
     is_any_eased: bool,
 }
 
@@ -98,18 +97,13 @@ impl Edits {
             };
         };
         let mut costlier = BTreeMap::new();
-        for change in changes
-            .clone()
-            .filter(|change| change.effect == Effect::Costlier)
-        {
+        for change in changes.clone().filter(|change| change.effect.may_break()) {
             let area = costlier
-                .entry((change.area.min / MERGED).to_array())
+                .entry((change.area.min >> MERGED.ilog2()).to_array())
                 .or_insert(change.area);
             *area = area.union(change.area);
         }
-        let is_any_eased = changes
-            .into_iter()
-            .any(|change| change.effect != Effect::Costlier);
+        let is_any_eased = changes.into_iter().any(|change| change.effect.may_ease());
         Self {
             costlier: costlier.into_values().collect(),
             is_any_eased,
@@ -181,12 +175,12 @@ fn restamp(active: &mut Mut<ActivePath>, grid: &Grid) {
 /// The units whose paths the edits since `before` may cross, and those whose paths they may better.
 fn affected(grid: &Grid, zones: &Zones, before: GridVersion) -> Option<(FixedBitSet, FixedBitSet)> {
     let changes = grid.changes_since(before)?;
-    let near = |area: URect| area.inflate(grid.step_reach() as i32);
-    let eased = changes.clone().filter(|it| it.effect != Effect::Costlier);
+    let near = |area: IRect| grid.costmap.lattice.near(area, 1);
+    let eased = changes.clone().filter(|it| it.effect.may_ease());
     // A link can bring any tile near to the paths near its ends.
     let is_any_eased = eased.clone().next().is_some();
     let links = grid.links().take_while(|_| is_any_eased);
-    let ends = links.flat_map(|link| [link.from, link.to].map(|end| around(end.into(), 0)));
+    let ends = links.flat_map(|link| [link.from, link.to].map(|end| around(end, 0)));
     Some((
         zones.crossing(changes.map(|change| near(change.area))),
         zones.watching(eased.map(|change| change.area).chain(ends).map(near)),

@@ -3,14 +3,14 @@
 use core::hash::{BuildHasher, Hash};
 use std::collections::BTreeSet;
 
-use bevy::{math::URect, platform::hash::FixedHasher, prelude::*};
+use bevy::{math::IRect, platform::hash::FixedHasher, prelude::*};
 use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
 use fixedbitset::FixedBitSet;
 use slab::Slab;
 
 use crate::{
-    grid::{Grid, GridVersion, Identity},
-    plugin::{EVERYWHERE, Lane, Listing, PathRequest, Priority, Queue, Turn, Zones, around},
+    grid::{EVERYWHERE, Grid, GridVersion, Identity, around},
+    plugin::{ActivePath, Lane, Listing, PathRequest, Priority, Queue, Turn, Zones, watched},
     route::{Goal, PathQuery},
 };
 
@@ -360,29 +360,41 @@ impl RequestTable {
         )
     }
 
-    /// Has edits on `tiles`, and cheaper tiles within `watched`, find the unit.
-    pub fn list(&mut self, slot: Slot, tiles: &[TilePos], watched: URect) {
-        self.unlist(slot);
-        if let Some(unit) = self.units.get_mut(slot.0) {
-            unit.listing = self.zones.list(slot, tiles, watched);
-        }
+    /// Has the edits that may break or better a unit's path find it.
+    pub fn list(&mut self, slot: Slot, grid: &Grid, query: &PathQuery, active: &ActivePath) {
+        let sighted = query.goal.step_range().filter(|range| range.needs_sight);
+        let areas = sighted.into_iter().map(|range| range.area(&grid.costmap));
+        self.list_under(
+            slot,
+            active.remaining(),
+            areas,
+            watched(grid, query, active),
+        );
     }
 
     /// Has a cheaper tile anywhere find a unit with no path, and so too any edit at either end of
     /// its query, which can change the reason.
     pub fn list_failure(&mut self, slot: Slot, grid: &Grid, query: &PathQuery) {
-        self.list(slot, &[query.from], EVERYWHERE);
-        let steps = match query.goal {
-            Goal::Within { max, .. } => max,
-            Goal::Around { size, max, .. } => max.saturating_add(2 * u32::from(size.get())),
-            _ => 0,
-        };
-        let radius = steps.saturating_mul(grid.step_reach());
+        let range = query.goal.step_range();
+        let area = |&tile| range.map_or(around(tile, 0), |range| range.area(&grid.costmap));
+        self.list_under(
+            slot,
+            &[query.from],
+            query.goal.tiles().iter().map(area),
+            EVERYWHERE,
+        );
+    }
+
+    fn list_under(
+        &mut self,
+        slot: Slot,
+        tiles: &[TilePos],
+        areas: impl Iterator<Item = IRect>,
+        watched: IRect,
+    ) {
+        self.unlist(slot);
         if let Some(unit) = self.units.get_mut(slot.0) {
-            for &tile in query.goal.tiles() {
-                let area = around(tile.into(), radius);
-                self.zones.cross(slot, &mut unit.listing, area);
-            }
+            unit.listing = self.zones.list(slot, tiles, areas, watched);
         }
     }
 
@@ -392,10 +404,12 @@ impl RequestTable {
         }
     }
 
-    /// Cuts the zones for a grid of another size. Every unit must then be listed again.
-    pub fn fit_zones(&mut self, size: TilemapSize) {
-        if self.zones.size != size {
+    /// Cuts the zones for storage of this size. Returns whether that changed them, so that every unit must be listed again.
+    pub fn fit_zones(&mut self, size: TilemapSize) -> bool {
+        let is_other = self.zones.size != size;
+        if is_other {
             self.zones = Zones::new(size);
         }
+        is_other
     }
 }

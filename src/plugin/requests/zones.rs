@@ -1,11 +1,14 @@
 //! Finding the units that an edit can affect, without looking at the others.
 
-use bevy::math::{URect, UVec2};
+use bevy::math::{IRect, IVec2, UVec2};
 use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
-use crate::plugin::Slot;
+use crate::{
+    grid::{SignedTilePos, positions_in},
+    plugin::Slot,
+};
 
 /// The map is cut into at most this many zones each way.
 const ACROSS: usize = 32;
@@ -14,41 +17,21 @@ const LEAST_SIDE: u32 = 8;
 const COLUMNS: usize = ACROSS * ACROSS;
 const ROWS: usize = COLUMNS + ACROSS;
 
-pub(crate) const EVERYWHERE: URect = URect {
-    min: UVec2::ZERO,
-    max: UVec2::MAX,
-};
-
-/// The tiles whose x and y are within `radius` of `centre`'s.
-pub(crate) fn around(centre: UVec2, radius: u32) -> URect {
-    URect {
-        min: centre.saturating_sub(UVec2::splat(radius)),
-        max: centre.saturating_add(UVec2::splat(radius)),
-    }
-}
-
 /// Where a unit is listed.
 #[derive(Debug, Default)]
 pub(crate) struct Listing {
     crossed: SmallVec<[u16; 12]>,
     /// The zones in which a cheaper tile could matter.
-    watched: Option<URect>,
-}
-
-impl Listing {
-    fn each_set(&self, mut visit: impl FnMut(usize)) {
-        self.crossed.iter().for_each(|&zone| visit(zone.into()));
-        if let Some(URect { min, max }) = self.watched {
-            (COLUMNS + min.x as usize..COLUMNS + max.x as usize + 1).for_each(&mut visit);
-            (ROWS + min.y as usize..ROWS + max.y as usize + 1).for_each(visit);
-        }
-    }
+    watched: Option<IRect>,
 }
 
 /// The units whose paths cross each zone, then those watching each column, and each row, of zones.
+/// The zones repeat without end, so they hold as the map's area slides.
 pub(crate) struct Zones {
     pub size: TilemapSize,
     shift: UVec2,
+    /// One less than the number of zones each way, which is a power of two.
+    mask: IVec2,
     sets: Vec<FixedBitSet>,
 }
 
@@ -60,96 +43,107 @@ impl Default for Zones {
 
 impl Zones {
     pub fn new(size: TilemapSize) -> Self {
-        let shift = |side: u32| {
-            side.div_ceil(ACROSS as u32)
-                .next_power_of_two()
-                .ilog2()
-                .max(LEAST_SIDE.ilog2())
-        };
+        let sides = UVec2::from(size).map(|side| side.next_power_of_two().max(LEAST_SIDE));
+        let shift = (sides / ACROSS as u32).map(|side| side.max(LEAST_SIDE).ilog2());
         Self {
             size,
-            shift: UVec2::from(size).map(shift),
+            shift,
+            mask: (sides >> shift).as_ivec2() - 1,
             sets: vec![FixedBitSet::default(); ROWS + ACROSS],
         }
     }
 
-    fn zone(&self, pos: UVec2) -> UVec2 {
-        (pos >> self.shift).min(UVec2::splat(ACROSS as u32 - 1))
+    /// The zones over a box of tiles, no more than there are.
+    fn over(&self, area: IRect) -> IRect {
+        let min = area.min >> self.shift;
+        IRect {
+            min,
+            max: (area.max >> self.shift).min(min + self.mask),
+        }
     }
 
-    /// Lists a unit as crossing `tiles`, and as watching `watched` for cheaper tiles.
-    pub fn list(&mut self, slot: Slot, tiles: &[TilePos], watched: URect) -> Listing {
-        let corner = self.zone(self.size.into());
-        let mut listing = Listing {
-            crossed: SmallVec::new(),
-            watched: Some(URect {
-                min: self.zone(watched.min).min(corner),
-                max: self.zone(watched.max).min(corner),
-            }),
-        };
-        let mut last = UVec2::MAX;
-        for &tile in tiles {
-            if last != UVec2::from(tile) >> self.shift {
-                last = UVec2::from(tile) >> self.shift;
-                let zone = self.zone(tile.into());
-                listing
-                    .crossed
-                    .push((zone.y * ACROSS as u32 + zone.x) as u16);
+    fn number(&self, zone: IVec2) -> usize {
+        let zone = zone & self.mask;
+        zone.y as usize * ACROSS + zone.x as usize
+    }
+
+    fn numbers(&self, area: IRect) -> impl Iterator<Item = usize> {
+        positions_in(self.over(area)).map(|zone| self.number(zone.signed()))
+    }
+
+    fn each_set(&mut self, listing: &Listing, mut visit: impl FnMut(&mut FixedBitSet)) {
+        listing
+            .crossed
+            .iter()
+            .for_each(|&zone| visit(&mut self.sets[usize::from(zone)]));
+        if let Some(IRect { min, max }) = listing.watched {
+            for (axis, first) in [COLUMNS, ROWS].into_iter().enumerate() {
+                (min[axis]..max[axis] + 1).for_each(|line| {
+                    visit(&mut self.sets[first + (line & self.mask[axis]) as usize])
+                });
             }
         }
-        listing.each_set(|set| self.sets[set].grow_and_insert(slot.0));
+    }
+
+    /// Lists a unit as crossing `tiles` and all of `areas`, and as watching `watched` for cheaper tiles.
+    pub fn list(
+        &mut self,
+        slot: Slot,
+        tiles: &[TilePos],
+        areas: impl Iterator<Item = IRect>,
+        watched: IRect,
+    ) -> Listing {
+        let mut listing = Listing {
+            crossed: SmallVec::new(),
+            watched: Some(self.over(watched)),
+        };
+        let mut last = IVec2::MAX;
+        for zone in tiles.iter().map(|tile| tile.signed() >> self.shift) {
+            if core::mem::replace(&mut last, zone) != zone {
+                listing.crossed.push(self.number(zone) as u16);
+            }
+        }
+        listing.crossed.extend(
+            areas
+                .flat_map(|area| self.numbers(area))
+                .map(|zone| zone as u16),
+        );
+        self.each_set(&listing, |set| set.grow_and_insert(slot.0));
         listing
     }
 
-    /// Also lists a unit as crossing all of `area`.
-    pub fn cross(&mut self, slot: Slot, listing: &mut Listing, area: URect) {
-        let (min, max) = (self.zone(area.min), self.zone(area.max));
-        for zone in
-            (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| y * ACROSS as u32 + x))
-        {
-            listing.crossed.push(zone as u16);
-            self.sets[zone as usize].grow_and_insert(slot.0);
-        }
-    }
-
     pub fn unlist(&mut self, slot: Slot, listing: &Listing) {
-        listing.each_set(|set| {
+        self.each_set(listing, |set| {
             // A set is new and short if the zones have been cut again.
-            if self.sets[set].contains(slot.0) {
-                self.sets[set].remove(slot.0);
+            if set.contains(slot.0) {
+                set.remove(slot.0);
             }
         });
     }
 
     /// The units whose paths may enter any of `areas`.
-    pub fn crossing(&self, areas: impl Iterator<Item = URect>) -> FixedBitSet {
+    pub fn crossing(&self, areas: impl Iterator<Item = IRect>) -> FixedBitSet {
         let mut found = FixedBitSet::default();
-        for (x, y) in self.under(areas) {
-            found.union_with(&self.sets[y * ACROSS + x]);
-        }
+        self.under(areas)
+            .for_each(|zone| found.union_with(&self.sets[zone]));
         found
     }
 
     /// The units that watch any of `areas`.
-    pub fn watching(&self, areas: impl Iterator<Item = URect>) -> FixedBitSet {
+    pub fn watching(&self, areas: impl Iterator<Item = IRect>) -> FixedBitSet {
         let (mut found, mut both) = <(FixedBitSet, FixedBitSet)>::default();
-        for (x, y) in self.under(areas) {
-            both.clone_from(&self.sets[COLUMNS + x]);
-            both.intersect_with(&self.sets[ROWS + y]);
+        for zone in self.under(areas) {
+            both.clone_from(&self.sets[COLUMNS + zone % ACROSS]);
+            both.intersect_with(&self.sets[ROWS + zone / ACROSS]);
             found.union_with(&both);
         }
         found
     }
 
-    /// The column and row of each zone that any of `areas` overlaps, once.
-    fn under(&self, areas: impl Iterator<Item = URect>) -> impl Iterator<Item = (usize, usize)> {
+    /// Each zone that any of `areas` overlaps, once.
+    fn under(&self, areas: impl Iterator<Item = IRect>) -> impl Iterator<Item = usize> {
         let mut zones = FixedBitSet::with_capacity(ACROSS * ACROSS);
-        for area in areas {
-            let [[left, bottom], [right, top]] =
-                [area.min, area.max].map(|pos| self.zone(pos).to_array().map(|it| it as usize));
-            (bottom..=top)
-                .for_each(|y| zones.insert_range(y * ACROSS + left..y * ACROSS + right + 1));
-        }
-        zones.into_ones().map(|zone| (zone % ACROSS, zone / ACROSS))
+        areas.for_each(|area| self.numbers(area).for_each(|zone| zones.insert(zone)));
+        zones.into_ones()
     }
 }

@@ -28,10 +28,11 @@ const QUICK_SEARCH: u64 = 256;
 /// Trips of up to this many steps are tried as quick searches, whatever others have taken.
 const SHORT_SPAN: u64 = 24;
 
-/// Whether the search for `query` has a limit of its own, which a provisional path would hide.
+/// Whether the search for `query` has a limit or turns of its own, which a provisional path would hide.
 fn may_give_up(query: &PathQuery) -> bool {
     let algorithm = query.settings.as_ref().map(|settings| settings.algorithm);
     query.max_nodes.is_some()
+        || query.rules.points.is_some()
         || matches!(
             algorithm,
             Some(Algorithm::IdaStar { .. } | Algorithm::DepthFirst { .. })

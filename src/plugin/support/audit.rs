@@ -1,5 +1,7 @@
 //! Finding components that have no effect where they are.
 
+use core::cell::LazyCell;
+
 use bevy::{
     ecs::{entity::Entities, query::QueryFilter, system::SystemParam},
     prelude::*,
@@ -7,7 +9,7 @@ use bevy::{
 use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
-    grid::{GridError, Terrain, TileCost},
+    grid::{GridError, Sight, Terrain, TileCost},
     plugin::{
         Availability, Grace, GridState, NavField, NavGrid, NavLayer, NavProfile, PathRequest,
         Pursue, Rejections, TileMirror,
@@ -24,6 +26,7 @@ type IsNoTile = Or<(Without<TilePos>, Without<TilemapId>)>;
 pub(crate) struct Misplaced<'w, 's> {
     costs: Query<'w, 's, Entity, (With<TileCost>, IsNoTile)>,
     kinds: Query<'w, 's, Entity, (With<Terrain>, IsNoTile)>,
+    sights: Query<'w, 's, Entity, (With<Sight>, IsNoTile)>,
     layers: Query<'w, 's, Entity, (With<NavLayer>, Without<TilemapSize>)>,
     profiles: Query<'w, 's, Entity, (With<NavProfile>, With<NavGrid>)>,
     settings: Query<'w, 's, Entity, (With<SearchSettings>, Without<GridState>)>,
@@ -47,14 +50,19 @@ pub(crate) fn find_misplaced(
             );
         }
     };
-    let tile = "a TilePos and a TilemapId beside it";
-    note(&mut some(&all.costs), "TileCost", tile);
-    note(&mut some(&all.kinds), "Terrain", tile);
-    let mut layers = some(&all.layers).filter(|&map| !mirror.is_in_a_grid(map));
+    let tile =
+        "a TilePos and a TilemapId beside it, or to be on a layer or an object beneath a grid";
+    let is_lost = |&entity: &Entity| !mirror.understands(entity);
+    note(&mut some(&all.costs).filter(is_lost), "TileCost", tile);
+    note(&mut some(&all.kinds).filter(is_lost), "Terrain", tile);
+    note(&mut some(&all.sights).filter(is_lost), "Sight", tile);
+    let roots = LazyCell::new(|| mirror.roots());
+    let mut layers =
+        some(&all.layers).filter(|&map| !mirror.is_in_a_grid(map) && !roots.contains(&map));
     note(
         &mut layers,
         "NavLayer",
-        "a TilemapSize beside it, or tiles that name it",
+        "a TilemapSize beside or beneath it, or tiles that name it",
     );
     note(
         &mut some(&all.profiles),
@@ -112,6 +120,15 @@ pub(crate) fn check_grids(
         if is_base && state.availability == Availability::Pending {
             rejections.note(entity, GridError::NoSize, Grace::Loading);
         }
+        if is_base
+            && state
+                .grid()
+                .is_some_and(|grid| grid.open_count() == 0 && grid.costmap.ground.count() > 0)
+        {
+            rejections.note(entity, GridError::NoOpenTile, Grace::Loading);
+        } else if mirror.lacks_costs(entity) {
+            rejections.note(entity, GridError::NoCosts, Grace::Loading);
+        }
         if settings.heuristic.is_lost() {
             rejections.note(entity, GridError::HeuristicLost, Grace::Spawning);
         }
@@ -123,7 +140,11 @@ pub(crate) fn check_grids(
     }
     for (entity, nav) in &fields {
         named.needs_grid(entity, nav.grid, &mut rejections);
-        let grid = grids.get(nav.grid).ok().and_then(|found| found.1.grid());
+        let grid = grids
+            .get(nav.grid)
+            .ok()
+            .filter(|found| !found.1.is_open_ended)
+            .and_then(|found| found.1.grid());
         let mut sources = nav.sources.iter().map(|source| source.pos);
         if let Some(pos) = grid.and_then(|grid| sources.find(|&pos| grid.cost(pos).is_none())) {
             rejections.note(entity, GridError::OffMap(pos), Grace::None);

@@ -11,10 +11,7 @@ use crate::{
         CLUSTER_SIDE, Cell, ClusterId, Clusters, Costmap, Dir, GateRow, GoalRange, Landmarks,
         LocalCell, NO_WAY, Neighbourhood, Signposts, Sweeper,
     },
-    route::{
-        CellSet, Estimator, Forward, NodePool, PackedParent, Parent, PathBuilder, QueryView,
-        Reached, offer_links,
-    },
+    route::{CellSet, Estimator, Forward, NodePool, PackedParent, Parent, PathBuilder, Reached},
     search::{Graph, Objective, Successors, Visit},
 };
 
@@ -40,7 +37,7 @@ pub(crate) struct GateGoals {
 impl GateGoals {
     pub fn assign(&mut self, costmap: &Costmap, clusters: &Clusters, goals: &[Cell]) {
         let in_clusters = |&goal: &Cell| {
-            let coords = costmap.lattice.coords(goal);
+            let coords = costmap.lattice.storage.coords(goal);
             clusters
                 .layout
                 .holding(coords)
@@ -113,7 +110,7 @@ impl<'a> GateGraph<'a> {
     }
 
     fn local(&self, id: ClusterId, cell: Cell) -> LocalCell {
-        LocalCell::at(self.costmap.lattice.coords(cell) - self.clusters.layout.corner(id))
+        LocalCell::at(self.costmap.lattice.storage.coords(cell) - self.clusters.layout.corner(id))
     }
 
     /// The steps within a cluster to its nearest goal, if it has one in reach.
@@ -139,10 +136,9 @@ impl<'a> GateGraph<'a> {
     /// Where `way` leads from `cell`, and what it costs.
     fn walk(&self, cell: Cell, way: impl Iterator<Item = Dir>) -> (Cell, u64) {
         way.fold((cell, 0), |(cell, cost), dir| {
-            let next = self.costmap.lattice.step(cell, dir);
             (
-                next,
-                cost + self.costmap.steps.length(dir) * u64::from(self.costmap.cost(next)),
+                self.costmap.lattice.storage.step(cell, dir),
+                cost + self.costmap.step_cost(cell, dir),
             )
         })
     }
@@ -202,8 +198,8 @@ impl<'a> GateGraph<'a> {
         out: &mut impl Successors<Cell, PackedParent>,
     ) {
         if out.wants(node, from.cost + cost) {
-            let is_far_side =
-                (self.costmap.lattice.coords(node) - corner).cmpeq(IVec2::splat(CLUSTER_SIDE));
+            let is_far_side = (self.costmap.lattice.storage.coords(node) - corner)
+                .cmpeq(IVec2::splat(CLUSTER_SIDE));
             let inward = Dir::towards(IVec2::select(is_far_side, IVec2::NEG_ONE, IVec2::ONE));
             self.offered.set(row);
             out.offer(Visit {
@@ -217,16 +213,9 @@ impl<'a> GateGraph<'a> {
     /// Gives `builder` the steps of the way that `pool` records to `end`.
     pub fn trace(&self, pool: &NodePool, end: Cell, builder: &mut PathBuilder) -> Option<()> {
         let lattice = &self.costmap.lattice;
-        let before = |visit: &Reached| {
-            pool.get(match visit.via.parent() {
-                Parent::Start => return None,
-                Parent::Step(dir) => lattice.step(visit.node, dir.opposite()),
-                Parent::Jump(_, from) | Parent::Link(from) => from,
-            })
-        };
-        let visits: Vec<_> = core::iter::successors(pool.get(end), before).collect();
-        builder.follow(self.costmap, visits.last()?.node, []);
-        for &visit in visits.iter().rev() {
+        let visits = pool.way_to(lattice, end);
+        builder.follow(self.costmap, visits.first()?.node, []);
+        for visit in visits {
             let Parent::Jump(inward, from) = visit.via.parent() else {
                 builder.take(self.costmap, visit);
                 continue;
@@ -234,7 +223,7 @@ impl<'a> GateGraph<'a> {
             let id = self
                 .clusters
                 .layout
-                .towards(lattice.coords(visit.node), inward)?;
+                .towards(lattice.storage.coords(visit.node), inward)?;
             let (cluster, from) = (self.clusters.get(self.costmap, id), self.local(id, from));
             match cluster.gate(visit.node) {
                 Some(gate) => cluster.way(from, gate)?.for_each(|dir| builder.step(dir)),
@@ -254,7 +243,10 @@ impl Graph for GateGraph<'_> {
     #[inline(always)]
     fn expand(&self, from: Reached, out: &mut impl Successors<Cell, PackedParent>) {
         let (costmap, layout) = (self.costmap, &self.clusters.layout);
-        let (tile, coords) = (costmap.tile(from.node), costmap.lattice.coords(from.node));
+        let (tile, coords) = (
+            costmap.tile(from.node),
+            costmap.lattice.storage.coords(from.node),
+        );
         self.offered.set(None);
         if tile.cost == 0 {
             return Forward {
@@ -263,8 +255,12 @@ impl Graph for GateGraph<'_> {
             }
             .expand(from, out);
         }
-        if tile.neighbourhood == Neighbourhood::Linked {
-            offer_links(QueryView::plain(costmap), from.node, from.cost, out);
+        if tile.neighbourhood >= Neighbourhood::Seam {
+            Forward {
+                costmap,
+                is_pruned: false,
+            }
+            .expand_among(from, costmap.across_seams(from.node), out);
         }
         // The cluster that it came across has nothing more to offer.
         let crossed = match from.via.parent() {

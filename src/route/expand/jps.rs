@@ -51,7 +51,7 @@ impl JumpPoints {
     }
 }
 
-/// A jump under way.
+/// A jump under way. None crosses a seam, so its coordinates are the storage's.
 #[derive(Clone, Copy)]
 struct Scan {
     cell: Cell,
@@ -71,7 +71,7 @@ impl<const BACKWARD: bool> Graph for Jumps<'_, BACKWARD> {
         let tile = costmap.tile(from.node);
         if !tile.is_uniform() {
             let dirs = match costmap.steps.dirs {
-                _ if costmap.passages.forbids_any() => Dirs::ALL,
+                _ if costmap.passages.forbids_any() || !tile.is_ordinary() => Dirs::ALL,
                 Dirs::EDGES => edges_worth_trying::<false>(costmap, from),
                 Dirs::HEX => edges_worth_trying::<true>(costmap, from),
                 _ => steps_worth_trying::<BACKWARD>(costmap, from),
@@ -80,7 +80,7 @@ impl<const BACKWARD: bool> Graph for Jumps<'_, BACKWARD> {
         }
         let scan = Scan {
             cell: from.node,
-            coords: costmap.lattice.coords(from.node),
+            coords: costmap.lattice.storage.coords(from.node),
             cost: from.cost,
             tile_cost: tile.cost.into(),
         };
@@ -175,7 +175,12 @@ impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
             _ if stop.is_open => stop.steps,
             _ => return,
         };
-        let node = self.steps.costmap.lattice.leap(scan.cell, dir, steps);
+        let node = self
+            .steps
+            .costmap
+            .lattice
+            .storage
+            .leap(scan.cell, dir, steps);
         let cost = scan.cost + u64::from(steps) * STEP * scan.tile_cost;
         ends.add((node, dir, cost), out);
     }
@@ -191,7 +196,7 @@ impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
         let (costmap, dir) = (self.steps.costmap, Dir::new(DIR));
         let may_cut = !HEX && dir.is_diagonal() && costmap.steps.corners.cut_corners();
         for steps in 1.. {
-            scan.cell = costmap.lattice.step(scan.cell, dir);
+            scan.cell = costmap.lattice.storage.step(scan.cell, dir);
             scan.coords += dir.delta();
             scan.cost += costmap.steps.length(dir) * scan.tile_cost;
             let tile = costmap.tile(scan.cell);

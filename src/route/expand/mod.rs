@@ -5,8 +5,9 @@ mod dominance;
 mod gates;
 mod hops;
 mod jps;
+mod turns;
 
-pub(crate) use self::{dominance::*, gates::*, hops::*, jps::*};
+pub(crate) use self::{dominance::*, gates::*, hops::*, jps::*, turns::*};
 use crate::{
     grid::{Cell, Costmap, Dir, Dirs, Neighbourhood, Tile, offer_wanted},
     route::{PackedParent, Parent, QueryView, Reached},
@@ -40,10 +41,10 @@ pub(crate) fn offer_links(
     }
 }
 
-/// The step from `from` in `dir`, where `cost(near)` is the cost of the tile that it pays for.
+/// The step in `dir` from an [ordinary](Tile::is_ordinary) cell, where `cost(near)` is the cost of the tile that it pays for.
 #[inline(always)]
 fn step(costmap: &Costmap, from: Reached, dir: Dir, cost: impl Fn(Cell) -> u64) -> Reached {
-    let node = costmap.lattice.step(from.node, dir);
+    let node = costmap.lattice.storage.step(from.node, dir);
     Visit {
         node,
         cost: from.cost + costmap.steps.length(dir) * cost(node),
@@ -83,8 +84,39 @@ impl<const BACKWARD: bool> Stepwise<'_, BACKWARD> {
         } else {
             tile.moves
         };
+        if !tile.is_ordinary() {
+            return self.expand_with_care(from, moves & dirs, out);
+        }
         let paid = |near| Self::paid(tile.cost, costmap.cost(near));
         offer_wanted(moves & dirs, |dir| step(costmap, from, dir, paid), out);
+    }
+
+    /// For a cell with a seam, an edge cost or a link.
+    #[inline(always)]
+    fn expand_with_care(
+        &self,
+        from: Reached,
+        dirs: Dirs,
+        out: &mut impl Successors<Cell, PackedParent>,
+    ) {
+        let (costmap, tile) = (self.costmap, self.costmap.tile(from.node));
+        let around = costmap.lattice.neighbours(from.node);
+        for dir in dirs {
+            let node = around[dir.index()];
+            let toll = if BACKWARD {
+                costmap.toll(node, dir.opposite())
+            } else {
+                costmap.toll(from.node, dir)
+            };
+            let cost = from.cost
+                + costmap.steps.length(dir) * Self::paid(tile.cost, costmap.cost(node))
+                + toll;
+            out.offer(Visit {
+                node,
+                cost,
+                via: Parent::Step(dir).into(),
+            });
+        }
         if tile.neighbourhood != Neighbourhood::Linked {
             return;
         }
@@ -139,13 +171,16 @@ impl Graph for OverriddenSteps<'_> {
         }
         for dir in view.moves(from.node) {
             // A hook is slow to ask, and can only make a step costlier.
-            let least = step(costmap, from, dir, |near| view.cost(near).into());
-            if out.wants(least.node, least.cost)
-                && let Some(cost) = view.step(from.node, dir)
+            let node = costmap.lattice.step(from.node, dir);
+            if out.wants(
+                node,
+                from.cost + costmap.steps.length(dir) * u64::from(view.cost(node)),
+            ) && let Some(cost) = view.step(from.node, dir)
             {
                 out.offer(Visit {
+                    node,
                     cost: from.cost + cost,
-                    ..least
+                    via: Parent::Step(dir).into(),
                 });
             }
         }

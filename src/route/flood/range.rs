@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use bevy::math::{URect, UVec2};
+use bevy::math::IRect;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
-    grid::{Cell, Cost, Costmap, Dirs, Grid, GridVersion, Lattice, Passages, Steps},
+    grid::{Cell, Cost, Costmap, Dirs, Grid, GridVersion, Lattice, Passages, SignedTilePos, Steps},
     route::{
-        CanonicalSearch, Ending, Forward, InWall, Known, NodePool, OverriddenSteps, Overrides,
-        PackedParent, Parent, Path, PathData, PathError, QueryView, Reached, Rules, StepCost,
-        start_cell,
+        CanonicalSearch, Ending, Forward, InWall, Known, MovePoints, NodePool, OverriddenSteps,
+        Overrides, PackedParent, Parent, Path, PathData, PathError, QueryView, Reached, Rules,
+        StepCost, start_cell,
     },
     search::{Budget, Everywhere, Flood, Graph, Guarantee, NodeState, Store, Successors, Visit},
 };
@@ -24,8 +24,10 @@ const USUAL_TILES: usize = 256;
 #[doc(alias = "reachable tiles", alias = "flood fill")]
 pub struct MovementRange {
     version: GridVersion,
+    /// Those that can be stopped on, and then those that can only be passed.
     tiles: Vec<InRange>,
-    bounds: URect,
+    stop_count: usize,
+    bounds: IRect,
     /// For each position within `bounds`, one more than its index in `tiles`, or 0.
     places: Vec<u32>,
     /// What [`Self::path_to`] needs of the grid and the rules, beside the tiles.
@@ -33,6 +35,33 @@ pub struct MovementRange {
     steps: Steps,
     passages: Arc<Passages>,
     step_cost: StepCost,
+    turn: Option<Turn>,
+}
+
+/// One turn's points, and how many of them are left.
+#[derive(Clone, Copy, Debug)]
+struct Turn(MovePoints, u64);
+
+impl Turn {
+    fn allows(self, from: Reached, cost: u64) -> bool {
+        self.0.allow(self.1, from.cost, cost - from.cost)
+    }
+}
+
+/// The steps that can be taken within a turn.
+struct WithinTurn<'a>(OverriddenSteps<'a>, Turn);
+
+impl Graph for WithinTurn<'_> {
+    type Node = Cell;
+    type Via = PackedParent;
+
+    fn expand(&self, from: Reached, out: &mut impl Successors<Cell, PackedParent>) {
+        self.0.expand(from, &mut |next: Reached| {
+            if self.1.allows(from, next.cost) {
+                out.offer(next);
+            }
+        });
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +85,11 @@ impl MovementRange {
         let view = QueryView::new(costmap, &overrides);
         let start = Reached::start(start_cell(view, from, InWall::Fail)?, 0);
         pool.reset_around(costmap.lattice.len(), start.node);
-        flood.reset(view.cheapest_step(), 0..=budget.0);
+        let turn = view.points().map(|points| Turn(points, budget.0));
+        flood.reset(
+            view.cheapest_step(),
+            0..=turn.map_or(budget.0, |_| u64::MAX),
+        );
         let mut store = Collector {
             pool,
             view,
@@ -64,8 +97,14 @@ impl MovementRange {
         };
         flood.seed(start, &mut store);
         let (is_pruned, work) = (view.can_prune(), &mut Budget::new(u64::MAX));
-        match overrides {
-            Some(_) => flood.run(
+        match turn {
+            Some(turn) => flood.run(
+                &WithinTurn(OverriddenSteps { view, is_pruned }, turn),
+                &Everywhere,
+                &mut store,
+                work,
+            ),
+            None if overrides.is_some() => flood.run(
                 &OverriddenSteps { view, is_pruned },
                 &Everywhere,
                 &mut store,
@@ -79,7 +118,21 @@ impl MovementRange {
             ),
         };
         let bounds = PathData::bounds_of(store.tiles.iter().map(|tile| tile.pos));
+        let may_stop = |tile: &InRange| {
+            tile.pos == from
+                || costmap
+                    .lattice
+                    .cell(tile.pos)
+                    .is_some_and(|cell| view.may_stop(cell))
+        };
+        let mut stop_count = store.tiles.len();
+        if view.has_passed_tiles() {
+            store.tiles.sort_by_key(|tile| !may_stop(tile));
+            stop_count = store.tiles.partition_point(may_stop);
+        }
         let mut range = Self {
+            stop_count,
+            turn,
             version: grid.version(),
             tiles: store.tiles,
             bounds,
@@ -97,16 +150,20 @@ impl MovementRange {
     }
 
     fn place(&self, pos: TilePos) -> usize {
-        let local = UVec2::from(pos) - self.bounds.min;
+        let local = pos.signed() - self.bounds.min;
         (local.y * (self.bounds.width() + 1) + local.x) as usize
     }
 
     fn get(&self, pos: TilePos) -> Option<&InRange> {
+        self.tiles.get(self.index(pos)?)
+    }
+
+    fn index(&self, pos: TilePos) -> Option<usize> {
         let number = self
             .bounds
-            .contains(pos.into())
+            .contains(pos.signed())
             .then(|| self.places[self.place(pos)])?;
-        self.tiles.get(number.checked_sub(1)? as usize)
+        Some(number.checked_sub(1)? as usize)
     }
 
     /// The version of the grid that the range is for.
@@ -116,17 +173,19 @@ impl MovementRange {
 
     /// Each tile in range with its cheapest cost, the start first.
     pub fn tiles(&self) -> impl ExactSizeIterator<Item = (TilePos, Cost)> {
-        self.tiles.iter().map(|tile| (tile.pos, tile.cost))
+        self.tiles[..self.stop_count]
+            .iter()
+            .map(|tile| (tile.pos, tile.cost))
     }
 
     /// The cheapest cost of a tile in range.
     pub fn cost(&self, pos: TilePos) -> Option<Cost> {
-        self.get(pos).map(|tile| tile.cost)
+        Some(self.tiles[..self.stop_count].get(self.index(pos)?)?.cost)
     }
 
     /// Whether a tile is in range.
     pub fn contains(&self, pos: TilePos) -> bool {
-        self.get(pos).is_some()
+        self.cost(pos).is_some()
     }
 
     /// The cheapest path to a tile in range.
@@ -149,7 +208,11 @@ impl MovementRange {
                 .filter(|&index| matches!(path[index].via.parent(), Parent::Link(_)))
                 .collect(),
             waypoints: Vec::new(),
-            guarantee: Guarantee::Cheapest,
+            turn_ends: Vec::new(),
+            // Under a rule for the last step, a cheaper way may not be allowed.
+            guarantee: self
+                .turn
+                .map_or(Guarantee::Cheapest, |_| Guarantee::Nothing),
             ending: Ending::AtGoal(0),
         };
         Some(Path {
@@ -193,13 +256,17 @@ impl Graph for CheapestSteps<'_> {
                     .step_cost
                     .entry(lattice, from.node, node, to.tile_cost)
                 && from.cost + price(entry) == to.cost.0
+                && range.turn.is_none_or(|turn| turn.allows(from, to.cost.0))
             {
                 let (cost, via) = (to.cost.0, parent.into());
                 out.offer(Visit { node, cost, via });
             }
         };
         for dir in tile(from.node).map_or(Dirs::NONE, |tile| tile.moves) {
-            let price = |entry| range.steps.length(dir) * u64::from(entry);
+            let toll = range
+                .passages
+                .step_toll(lattice, range.steps, from.node, dir);
+            let price = |entry| range.steps.length(dir) * u64::from(entry) + toll;
             offer(lattice.step(from.node, dir), Parent::Step(dir), &price);
         }
         for (far, toll) in range.passages.links_from(from.node) {

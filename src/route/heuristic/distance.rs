@@ -3,7 +3,7 @@
 use bevy::math::{IVec2, IVec3};
 
 use crate::{
-    grid::{DiagonalCost, Dirs, STEP, Steps},
+    grid::{Costmap, DiagonalCost, Dirs, STEP, Steps, Wrap},
     route::Heuristic,
 };
 
@@ -43,6 +43,63 @@ impl Bounds {
 #[inline(always)]
 fn lift(coords: IVec2) -> IVec3 {
     coords.extend(coords.x + coords.y)
+}
+
+/// A metric on one map, by the shorter way round if that wraps.
+#[derive(Clone, Debug)]
+pub(crate) struct Distance {
+    pub metric: DistanceMetric,
+    laps: Laps,
+}
+
+#[derive(Clone, Debug)]
+enum Laps {
+    None,
+    /// Each axis takes its own shorter way. This is the length of those that wrap.
+    ByAxis(IVec2),
+    /// Each image is tried.
+    Each(Box<[IVec2]>),
+}
+
+impl Distance {
+    pub fn new(
+        heuristic: &Heuristic,
+        Costmap { lattice, steps, .. }: &Costmap,
+        cheapest: u8,
+    ) -> Self {
+        let metric = DistanceMetric::new(heuristic, *steps, cheapest);
+        let laps = match metric {
+            _ if lattice.wrap == Wrap::None => Laps::None,
+            DistanceMetric::Linear { .. } | DistanceMetric::Euclidean(_) if !steps.is_hex() => {
+                Laps::ByAxis(lattice.laps().fold(IVec2::ZERO, IVec2::max))
+            }
+            _ => Laps::Each(lattice.laps().collect()),
+        };
+        Self { metric, laps }
+    }
+
+    #[inline(always)]
+    pub fn between(&self, bounds: &Bounds, coords: IVec2) -> u64 {
+        match self.laps {
+            Laps::None => self.metric.across(bounds.gap(coords)),
+            _ => self.by_any_way_round(bounds, coords),
+        }
+    }
+
+    #[inline(never)]
+    fn by_any_way_round(&self, bounds: &Bounds, coords: IVec2) -> u64 {
+        let gap = |lap: IVec2| bounds.gap(coords + lap);
+        match &self.laps {
+            Laps::None => self.metric.across(gap(IVec2::ZERO)),
+            &Laps::ByAxis(lap) => self
+                .metric
+                .across(gap(IVec2::ZERO).min(gap(lap)).min(gap(-lap))),
+            Laps::Each(laps) => laps
+                .iter()
+                .map(|&lap| self.metric.across(gap(lap)))
+                .fold(u64::MAX, u64::min),
+        }
+    }
 }
 
 /// A geometric heuristic, with the cost of the cheapest tile multiplied in.

@@ -19,7 +19,7 @@ const CLUSTER: i32 = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Estimator {
-    metric: DistanceMetric,
+    distance: Distance,
     direction: SearchDirection,
     /// The least that a path by way of a link can cost.
     by_link: u64,
@@ -44,7 +44,7 @@ impl Estimator {
         direction: SearchDirection,
     ) -> Self {
         let lattice = &view.costmap.lattice;
-        let metric = DistanceMetric::new(heuristic, view.costmap.steps, view.cheapest());
+        let distance = Distance::new(heuristic, view.costmap, view.cheapest());
         let bounds =
             |cells: &[Cell]| Bounds::around(cells.iter().map(|&cell| lattice.coords(cell)));
         let all = bounds(goals);
@@ -56,9 +56,9 @@ impl Estimator {
             _ => (all, &[][..]),
         };
         Self {
-            metric,
+            by_link: least_by_link(view, &distance, all, direction),
+            distance,
             direction,
-            by_link: least_by_link(view, metric, all, direction),
             first: group(first),
             others: others.chunks(1).map(|goal| group(bounds(goal))).collect(),
             custom: match heuristic {
@@ -119,16 +119,6 @@ impl Estimator {
         core::iter::once(&mut self.first).chain(&mut self.others)
     }
 
-    /// A box around all the goals.
-    pub fn bounds(&self) -> Bounds {
-        self.others
-            .iter()
-            .fold(self.first.bounds, |all, group| Bounds {
-                min: all.min.min(group.bounds.min),
-                max: all.max.max(group.bounds.max),
-            })
-    }
-
     #[inline(always)]
     pub fn estimate(&self, costmap: &Costmap, landmarks: &Landmarks, cell: Cell) -> u64 {
         let coords = costmap.lattice.coords(cell);
@@ -170,8 +160,8 @@ impl Estimator {
         coords: IVec2,
     ) -> u64 {
         let across = self
-            .metric
-            .across(group.bounds.gap(coords))
+            .distance
+            .between(&group.bounds, coords)
             .min(self.by_link);
         match (&group.aim, costmap.cost(cell)) {
             // A wall's table values mean nothing.
@@ -184,7 +174,7 @@ impl Estimator {
 /// The least that a link and the way on from its exit to `goals` can cost.
 fn least_by_link(
     view: QueryView,
-    metric: DistanceMetric,
+    distance: &Distance,
     goals: Bounds,
     direction: SearchDirection,
 ) -> u64 {
@@ -194,18 +184,20 @@ fn least_by_link(
     if passages.link_count() == 0 {
         return u64::MAX;
     }
-    // Exits are in order of their lines, so those on lines too far from the goals are not read.
+    // With no seams, exits are in order of their lines, so those on lines too far from the goals are not read.
     let nearest = |mut least: u64, exits: &mut dyn Iterator<Item = (Cell, u8)>| {
         for (exit, toll) in exits {
-            let gap = goals.gap(lattice.coords(exit));
-            if metric.across(gap * IVec3::Y) >= least {
+            let coords = lattice.coords(exit);
+            if !lattice.has_seams() && distance.metric.across(goals.gap(coords) * IVec3::Y) >= least
+            {
                 break;
             }
-            least = least.min(Costmap::link_cost(view.cheapest(), toll) + metric.across(gap));
+            least = least
+                .min(Costmap::link_cost(view.cheapest(), toll) + distance.between(&goals, coords));
         }
         least
     };
-    let middle = lattice.first_of_line(goals.min.y);
+    let middle = lattice.cell_at(IVec2::new(lattice.line(goals.min.y).start, goals.min.y));
     let (mut before, mut after) = passages.exits_either_side_of(middle, direction);
     nearest(nearest(u64::MAX, &mut after), &mut before)
 }

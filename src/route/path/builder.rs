@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use bevy::math::{URect, UVec2};
-
 use crate::{
-    grid::{Cell, Cost, Costmap, Dir, Dirs, GridVersion, Lattice, STEP},
+    grid::{
+        Cell, Cost, Costmap, Dir, Dirs, GridVersion, Lattice, STEP, SignedTilePos, Wrap, around,
+    },
     route::{
         Ending, Goal, Leg, NodePool, Parent, Path, PathData, QueryView, Reached, Run, Smoothing,
         reorder, smooth, straighten, two_runs,
@@ -161,7 +161,7 @@ impl PathBuilder {
         let mut links = Vec::new();
         let (mut cell, mut total) = (self.start, 0);
         let mut end = lattice.pos(cell);
-        let mut bounds = URect::from_corners(end.into(), end.into());
+        let mut bounds = around(end, 0);
         tiles.push(end);
         running.push(Cost::ZERO);
         // A hook that changes its mind mid-search must not make the sum wrap or the path panic.
@@ -178,10 +178,13 @@ impl PathBuilder {
                     if let Leg::Uniform(_) = leg {
                         let each = cost(0);
                         running.extend((0..steps).map(|_| add(each)));
-                    } else if view.overrides.is_none() {
+                    } else if view.overrides.is_none()
+                        && !lattice.has_seams()
+                        && !view.costmap.passages.has_tolls()
+                    {
                         let length = view.costmap.steps.length(dir);
-                        let entered =
-                            (1..steps + 1).map(|n| view.costmap.cost(lattice.leap(cell, dir, n)));
+                        let entered = (1..steps + 1)
+                            .map(|n| view.costmap.cost(lattice.storage.leap(cell, dir, n)));
                         running.extend(entered.map(|cost| add(Some(length * u64::from(cost)))));
                     } else {
                         running.extend((0..steps).map(|n| add(cost(n))));
@@ -196,7 +199,10 @@ impl PathBuilder {
                 }
             }
             end = tiles[tiles.len() - 1];
-            bounds = bounds.union_point(UVec2::from(end));
+            bounds = bounds.union_point(end.signed());
+        }
+        if lattice.wrap != Wrap::None {
+            bounds = PathData::bounds_of(tiles.iter().copied());
         }
         let ending = Ending::of(info.goal, end);
         let data = PathData {
@@ -204,6 +210,7 @@ impl PathBuilder {
             running,
             links,
             waypoints,
+            turn_ends: Vec::new(),
             bounds,
             guarantee: info.guarantee,
             ending,
@@ -219,7 +226,7 @@ impl PathBuilder {
 fn jump_legs(costmap: &Costmap, from: Cell, to: Cell) -> impl DoubleEndedIterator<Item = Leg> {
     let (steps, delta) = (
         costmap.steps,
-        costmap.lattice.coords(to) - costmap.lattice.coords(from),
+        costmap.lattice.storage.coords(to) - costmap.lattice.storage.coords(from),
     );
     let mut runs = two_runs(steps, delta);
     if !steps.jumps_keep_ties() {

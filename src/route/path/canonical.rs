@@ -19,7 +19,10 @@ fn rank(lattice: &Lattice, steps: Steps, next: Reached) -> (u8, Reverse<u32>, u8
     match next.via.parent() {
         Parent::Step(dir) => (steps.rank(dir), Reverse(0), 0),
         Parent::Jump(dir, origin) => {
-            let [sweep, _] = two_runs(steps, lattice.coords(next.node) - lattice.coords(origin));
+            let [sweep, _] = two_runs(
+                steps,
+                lattice.storage.coords(next.node) - lattice.storage.coords(origin),
+            );
             let first = if sweep.steps > 0 { sweep.dir } else { dir };
             (steps.rank(first), Reverse(sweep.steps), steps.rank(dir))
         }
@@ -42,11 +45,12 @@ pub(crate) fn canonical_parent(view: QueryView, pool: &NodePool, cell: Cell) -> 
             .is_some_and(|left| left + step == visit.cost)
     };
     let tile = costmap.tile(visit.node);
+    let around = costmap.lattice.neighbours(cell);
     let tight = Dirs::matching(|dir| {
-        let next = costmap.lattice.step(visit.node, dir);
+        let next = around[dir.index()];
         is_tight(
             next,
-            costmap.steps.length(dir) * u64::from(costmap.cost(next)),
+            costmap.steps.length(dir) * u64::from(costmap.cost(next)) + costmap.toll(cell, dir),
         )
     });
     if let Some(dir) = (tight & tile.moves).min_by_key(|&dir| costmap.steps.rank(dir)) {

@@ -19,18 +19,26 @@ pub(crate) enum Traveller {
 }
 
 impl Grid {
-    /// Whether the straight line between the centres of two tiles crosses no wall or forbidden
-    /// step. Where it meets a corner exactly, the grid's rule for diagonals decides.
+    /// Whether the straight line between the centres of two tiles crosses no wall, forbidden step or gap.
+    /// Where it meets a corner exactly, the grid's rule for diagonals decides.
+    ///
+    /// A tile's [`Sight`](crate::grid::Sight) overrides its being a wall or not. A unit in a thicket can
+    /// see and be seen: only the tiles between the two count.
     pub fn has_line_of_sight(&self, from: TilePos, to: TilePos) -> bool {
-        self.trace(from, to, Traveller::Sight).is_some()
+        let costmap = &*self.costmap;
+        let end = |pos| {
+            costmap
+                .lattice
+                .cell(pos)
+                .filter(|&cell| costmap.is_open(cell) || costmap.is_clear(cell, false))
+        };
+        end(from)
+            .zip(end(to))
+            .is_some_and(|(from, to)| sees(QueryView::plain(costmap), from, to))
     }
 
     /// What it costs a unit to walk straight from one tile to another, if it can.
     pub(crate) fn line_cost(&self, from: TilePos, to: TilePos) -> Option<Cost> {
-        self.trace(from, to, Traveller::Unit).map(Cost)
-    }
-
-    fn trace(&self, from: TilePos, to: TilePos, traveller: Traveller) -> Option<u64> {
         let costmap = &*self.costmap;
         let open = |pos| {
             costmap
@@ -38,8 +46,19 @@ impl Grid {
                 .cell(pos)
                 .filter(|&cell| costmap.is_open(cell))
         };
-        line_cost(QueryView::plain(costmap), open(from)?, open(to)?, traveller)
+        line_cost(
+            QueryView::plain(costmap),
+            open(from)?,
+            open(to)?,
+            Traveller::Unit,
+        )
+        .map(Cost)
     }
+}
+
+/// Whether nothing between two cells blocks sight.
+pub(crate) fn sees(view: QueryView, from: Cell, to: Cell) -> bool {
+    line_cost(view, from, to, Traveller::Sight).is_some()
 }
 
 /// The line's length times the costliest tile that it enters, if nothing bars it.
@@ -50,7 +69,7 @@ pub(crate) fn line_cost(
     traveller: Traveller,
 ) -> Option<u64> {
     let (lattice, steps) = (&view.costmap.lattice, view.costmap.steps);
-    let delta = lattice.coords(to) - lattice.coords(from);
+    let delta = lattice.delta(from, to);
     let line = delta.as_i64vec2();
     let dot = |a, b| steps.twice_dot(a, b);
     let faces = if steps.is_hex() {
@@ -59,7 +78,19 @@ pub(crate) fn line_cost(
         Dirs::EDGES
     };
     let exits = faces & Dirs::matching(|dir| dot(line, dir.delta().as_i64vec2()) > 0);
-    let entry = |cell, dir| Some(view.step(cell, dir)? / steps.length(dir));
+    let is_clear =
+        |cell| cell == from || cell == to || view.costmap.is_clear(cell, view.is_open(cell));
+    let entry = |cell, dir| match traveller {
+        Traveller::Unit => Some(view.step(cell, dir)?.div_ceil(steps.length(dir))),
+        Traveller::Sight if !view.costmap.ground.has_sights() && view.moves(cell).has(dir) => {
+            Some(0)
+        }
+        Traveller::Sight => view
+            .costmap
+            .moves_given(cell, is_clear)
+            .has(dir)
+            .then_some(0),
+    };
 
     let (mut cell, mut at, mut costliest) = (from, I64Vec2::ZERO, 0);
     loop {

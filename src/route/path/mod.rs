@@ -11,7 +11,7 @@ mod string_pulling;
 
 use std::sync::Arc;
 
-use bevy::math::URect;
+use bevy::math::IRect;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 pub(crate) use self::{
@@ -19,7 +19,7 @@ pub(crate) use self::{
     string_pulling::*,
 };
 use crate::{
-    grid::{Cost, Grid, GridVersion},
+    grid::{Cost, Grid, GridVersion, SignedTilePos},
     route::{Goal, PathError, PathQuery},
     search::Guarantee,
 };
@@ -42,8 +42,10 @@ pub(crate) struct PathData {
     pub links: Vec<usize>,
     /// Empty unless the path is smoothed.
     pub waypoints: Vec<Waypoint>,
+    /// Empty unless it was found in turns.
+    pub turn_ends: Vec<usize>,
     /// A box around the tiles.
-    pub bounds: URect,
+    pub bounds: IRect,
     pub guarantee: Guarantee,
     pub ending: Ending,
 }
@@ -55,6 +57,7 @@ impl PathData {
             running: vec![Cost::ZERO],
             links: Vec::new(),
             waypoints: Vec::new(),
+            turn_ends: Vec::new(),
             bounds: Self::bounds_of([tile].into_iter()),
             guarantee: Guarantee::Cheapest,
             ending: Ending::AtGoal(0),
@@ -62,8 +65,8 @@ impl PathData {
     }
 
     /// `tiles` must not be empty.
-    pub fn bounds_of(tiles: impl Iterator<Item = TilePos>) -> URect {
-        tiles.fold(URect::EMPTY, |bounds, pos| bounds.union_point(pos.into()))
+    pub fn bounds_of(tiles: impl Iterator<Item = TilePos>) -> IRect {
+        tiles.fold(IRect::EMPTY, |bounds, pos| bounds.union_point(pos.signed()))
     }
 }
 
@@ -163,6 +166,13 @@ impl Path {
         &self.data.waypoints
     }
 
+    /// For a path found [in turns](super::Rules::in_turns), the index in [`Self::tiles`] of each turn's
+    /// stop, so there are as many as it takes turns. The first is 0 if the unit cannot move on this one.
+    /// Other paths have none, and nor has one that an occupant has changed to make way.
+    pub fn turn_ends(&self) -> &[usize] {
+        &self.data.turn_ends
+    }
+
     /// As much of the path as `budget` pays for. If anything is cut it is partial, and not smoothed.
     pub fn within(&self, budget: impl Into<Cost>) -> Self {
         let (budget, data) = (budget.into(), &*self.data);
@@ -180,6 +190,12 @@ impl Path {
                 .filter(|&index| index < kept)
                 .collect(),
             waypoints: Vec::new(),
+            turn_ends: data
+                .turn_ends
+                .iter()
+                .copied()
+                .filter(|&index| index < kept)
+                .collect(),
             ending: Ending::Short,
             ..*data
         };

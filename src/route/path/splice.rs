@@ -34,7 +34,7 @@ impl Path {
         Hop {
             from: lattice.cell_at(from),
             to: lattice.cell_at(to),
-            dir: (!self.is_link(index)).then(|| Dir::towards(to - from)),
+            dir: (!self.is_link(index)).then(|| Dir::towards(lattice.shortest(to - from))),
             cost: running[index].0 - running[index - 1].0,
         }
     }

@@ -76,7 +76,7 @@ fn is_even(costmap: &Costmap, mut cell: Cell, [sweep, run]: [Run; 2]) -> bool {
     }
     let mut left = run.steps;
     while costmap.tile(cell).is_uniform() {
-        let stop = bits.run(cell, lattice.coords(cell), run.dir);
+        let stop = bits.run(cell, lattice.storage.coords(cell), run.dir);
         if stop.steps > left || !stop.is_open {
             return stop.steps > left;
         }

@@ -75,10 +75,7 @@ pub(crate) fn lines_hold(view: QueryView, path: &Path, from: usize) -> bool {
     let lattice = &view.costmap.lattice;
     let holds = |a: Waypoint, b: Waypoint| {
         let (start, end) = (lattice.cell(a.tile)?, lattice.cell(b.tile)?);
-        let runs = two_runs(
-            view.costmap.steps,
-            lattice.coords(end) - lattice.coords(start),
-        );
+        let runs = two_runs(view.costmap.steps, lattice.delta(start, end));
         // One run of steps is its own line, and is validated step by step.
         let is_one_run = runs.iter().any(|run| run.steps == 0);
         Some(is_one_run || line_cost(view, start, end, Traveller::Unit)? <= (b.cost - a.cost).0)
@@ -97,10 +94,7 @@ fn joined(view: QueryView, first: &TautSegment, second: &TautSegment) -> Option<
         return None;
     }
     let (from, to, lattice) = (first.from, second.to, &view.costmap.lattice);
-    let [a, b] = two_runs(
-        view.costmap.steps,
-        lattice.coords(to) - lattice.coords(from),
-    );
+    let [a, b] = two_runs(view.costmap.steps, lattice.delta(from, to));
     if a.steps + b.steps > LONGEST_LINE {
         return None;
     }

@@ -1,21 +1,18 @@
 //! Turning a query into its start cell and the cells that would satisfy it, or refusing it.
 
-use bevy::math::IVec2;
 use bevy_ecs_tilemap::tiles::TilePos;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::{
-    grid::{Cell, Grid, Reach, positions_between},
-    route::{
-        Bounds, DistanceMetric, Goal, Heuristic, InWall, PathError, PathQuery, QueryView, Ring,
-    },
+    grid::{Cell, Grid, SignedTilePos},
+    route::{Goal, InWall, PathError, PathQuery, QueryView, Ring, nearest},
 };
 
 /// Past this many goals, looking each one up in an index costs more than it saves.
 pub(crate) const MANY_GOALS: usize = 32;
 
 /// Looking at this many cells takes about the time of one expansion.
-const CELLS_PER_NODE: u64 = 8;
+pub(crate) const CELLS_PER_NODE: u64 = 8;
 
 pub(crate) type Cells = SmallVec<[Cell; 4]>;
 
@@ -40,13 +37,25 @@ impl Endpoints {
         let reach = view
             .is_indexed()
             .then(|| grid.indexes.regions.reach(view.costmap, start));
-        let mut targets = match (&query.goal, targets_from(view, &query.goal, start, work)) {
-            (&Goal::Near(pos), Ok(_) | Err(PathError::GoalBlocked)) => match &reach {
-                Some(reach) => nearest_in_reach(grid, view, reach, pos, work),
-                // With no regions to ask, the search floods and takes the nearest that it saw.
-                None => view.costmap.lattice.cell(pos).into_iter().collect(),
-            },
-            (_, cells) => cells?,
+        let mut targets = match (&query.goal, &reach) {
+            (&Goal::Near(pos), Some(reach)) => {
+                let (regions, lattice) = (&grid.indexes.regions, &view.costmap.lattice);
+                let is_candidate = |cell| regions.is_in(reach, cell) && view.may_stop(cell);
+                nearest(
+                    view.costmap,
+                    pos,
+                    || regions.chunks_in(lattice, reach),
+                    is_candidate,
+                    work,
+                )
+            }
+            // With no regions to ask, the search floods and takes the nearest that it saw.
+            (&Goal::Near(pos), None) => {
+                let area = grid.area();
+                let within = TilePos::from_signed(pos.signed().clamp(area.min, area.max));
+                view.costmap.lattice.cell(within).into_iter().collect()
+            }
+            (goal, _) => targets_from(view, goal, start, work)?,
         };
         let in_reach = |cell: &Cell| {
             reach
@@ -72,7 +81,7 @@ pub(crate) fn start_cell(
     in_wall: InWall,
 ) -> Result<Cell, PathError> {
     let lattice = &view.costmap.lattice;
-    let Some(start) = lattice.cell(from) else {
+    let Some(start) = view.costmap.ground_at(from) else {
         return Err(match lattice.tile_count() {
             0 => PathError::EmptyGrid,
             _ => PathError::StartOffMap(from),
@@ -96,11 +105,12 @@ fn targets_from(
     if let Some(ring) = Ring::of(view, goal) {
         let mut cells = ring.entrances(start);
         *work += cells.len() as u64 / 2;
-        cells.retain(|&mut cell| view.is_open(cell));
+        cells.retain(|&mut cell| view.may_stop(cell));
         if !cells.is_empty() {
             return Ok(cells);
         }
-        *work += ring.area() / CELLS_PER_NODE;
+        *work += ring.work();
+        return ring_cells(view, &ring);
     }
     *work += goal.tiles().len() as u64 / CELLS_PER_NODE;
     goal_cells(view, goal)
@@ -111,27 +121,41 @@ pub(crate) fn goal_cells(view: QueryView, goal: &Goal) -> Result<Cells, PathErro
     let lattice = &view.costmap.lattice;
     let mut named = Cells::with_capacity(goal.tiles().len());
     for &pos in goal.tiles() {
-        named.push(lattice.cell(pos).ok_or(PathError::GoalOffMap(pos))?);
+        named.push(
+            view.costmap
+                .ground_at(pos)
+                .ok_or(PathError::GoalOffMap(pos))?,
+        );
     }
-    let mut cells = match *goal {
+    let cells = match *goal {
         _ if named.is_empty() => return Err(PathError::NoGoal),
         Goal::Tile(_) | Goal::AnyOf(_) | Goal::Near(_) => named,
         Goal::NextTo(ref target) => {
             let covering = target.iter().flat_map(|&pos| view.costmap.standing_on(pos));
             beside(view, covering.filter_map(|pos| lattice.cell(pos)).collect())
         }
-        Goal::Within { .. } | Goal::Around { .. } => {
-            let cells = Ring::of(view, goal).map(|ring| ring.cells());
-            cells
-                .filter(|cells| !cells.is_empty())
-                .ok_or(PathError::NoGoal)?
+        Goal::Within { .. } | Goal::Around { .. } | Goal::InSight { .. } => {
+            return ring_cells(view, &Ring::of(view, goal).ok_or(PathError::NoGoal)?);
         }
     };
-    cells.retain(|&mut cell| view.is_open(cell));
-    if cells.is_empty() {
-        return Err(PathError::GoalBlocked);
-    }
-    Ok(cells)
+    stops_among(view, cells)
+}
+
+fn ring_cells(view: QueryView, ring: &Ring) -> Result<Cells, PathError> {
+    stops_among(view, ring.open_cells()).map_err(|error| {
+        if ring.is_off_the_map() {
+            PathError::NoGoal
+        } else {
+            error
+        }
+    })
+}
+
+fn stops_among(view: QueryView, mut cells: Cells) -> Result<Cells, PathError> {
+    cells.retain(|&mut cell| view.may_stop(cell));
+    (!cells.is_empty())
+        .then_some(cells)
+        .ok_or(PathError::GoalBlocked)
 }
 
 /// Whether `cell`, which is open, satisfies `goal` in full.
@@ -159,65 +183,5 @@ fn beside(view: QueryView, mut target: Cells) -> Cells {
     }
     cells.sort_unstable();
     cells.dedup();
-    cells
-}
-
-/// Measures how near cells are to `goal`, a position on the map, across open ground.
-pub(crate) fn nearness(view: QueryView, goal: TilePos) -> impl Fn(IVec2) -> u64 {
-    let metric = DistanceMetric::new(&Heuristic::Auto, view.costmap.steps, 1);
-    let goal = Bounds::around([view.costmap.lattice.coords_of(goal)].into_iter());
-    move |coords| metric.across(goal.gap(coords))
-}
-
-/// The cells in `reach` that are nearest to `goal`, found by looking through the nearest chunks.
-fn nearest_in_reach(
-    grid: &Grid,
-    view: QueryView,
-    reach: &Reach,
-    goal: TilePos,
-    work: &mut u64,
-) -> Cells {
-    let lattice = &view.costmap.lattice;
-    let is_candidate = |cell| grid.indexes.regions.is_in(reach, cell) && view.is_open(cell);
-    let at_goal = lattice.coords_of(goal);
-    if is_candidate(lattice.cell_at(at_goal)) {
-        return smallvec![lattice.cell_at(at_goal)];
-    }
-    let metric = DistanceMetric::new(&Heuristic::Auto, view.costmap.steps, 1);
-    let mut chunks: Vec<_> = (grid.indexes.regions.chunks_in(lattice, reach).into_iter())
-        .map(|(min, end)| {
-            let corners = [
-                (min.x, min.y),
-                (end.x - 1, min.y),
-                (min.x, end.y - 1),
-                (end.x - 1, end.y - 1),
-            ];
-            let corners = corners.map(|(x, y)| lattice.coords_of(TilePos::new(x, y)));
-            (
-                metric.across(Bounds::around(corners.into_iter()).gap(at_goal)),
-                min,
-                end,
-            )
-        })
-        .collect();
-    chunks.sort_by_key(|&(least, ..)| least);
-    *work += chunks.len() as u64;
-    let distance = nearness(view, goal);
-    let (mut best, mut cells) = (u64::MAX, Cells::new());
-    for (least, min, end) in chunks {
-        if least > best {
-            break;
-        }
-        *work += u64::from((end - min).element_product()) / CELLS_PER_NODE;
-        for coords in positions_between(min, end).map(|pos| lattice.coords_of(pos)) {
-            let (cell, distance) = (lattice.cell_at(coords), distance(coords));
-            if distance <= best && is_candidate(cell) {
-                if distance < core::mem::replace(&mut best, distance) {
-                    cells.clear();
-                }
-                cells.push(cell);
-            }
-        }
-    }
     cells
 }

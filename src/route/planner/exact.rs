@@ -41,7 +41,7 @@ pub(crate) fn plan_exact(
     };
     let trip = Trip::new(grid, view, settings, ends, direction);
     let (goals, boundary_share) = (
-        trip.estimator.bounds(),
+        trip.target_slots,
         costmap.boundary_count() as f32 / costmap.open_count() as f32,
     );
     let jumps_pay = (goals.max - goals.min).truncate().max_element() <= ONE_PLACE

@@ -2,11 +2,12 @@
 
 mod endpoints;
 mod exact;
+mod nearness;
 mod ring;
 mod trip;
 mod view;
 
-pub(crate) use self::{endpoints::*, exact::*, ring::*, trip::*, view::*};
+pub(crate) use self::{endpoints::*, exact::*, nearness::*, ring::*, trip::*, view::*};
 use crate::{
     grid::{Cell, Costmap, Grid, GridVersion, SearchDirection},
     route::{Goal, Heuristic, PathError, PathQuery, SearchSettings, Smoothing},
@@ -27,6 +28,8 @@ pub(crate) enum Method {
     IdaStar,
     /// From gate to gate of the hierarchy.
     Gates,
+    /// By a clock of turns, in place of cost.
+    Turns,
 }
 
 /// How a hierarchical search takes a trip whose ends are near each other. Gates would lead it far
@@ -76,16 +79,20 @@ impl Plan {
         };
         let settings = (query.settings.as_ref())
             .filter(|it| it.algorithm != Algorithm::Hierarchical || suits_gates())
+            .filter(|_| view.points().is_none())
             .unwrap_or(&default);
-        let (algorithm, guarantee) = (
-            settings.algorithm,
-            settings.guarantee_for(view.costmap.steps),
-        );
+        let (algorithm, in_turns) = (settings.algorithm, view.points().is_some());
+        let guarantee = if in_turns {
+            Guarantee::Nothing
+        } else {
+            settings.guarantee_for(view.costmap.steps)
+        };
         let textbook = |method, ends| {
             let trip = Trip::new(grid, view, settings, ends, SearchDirection::Forward);
             (trip, method, ExactTraits::default())
         };
         let (trip, method, traits) = match (algorithm, guarantee) {
+            _ if in_turns => textbook(Method::Turns, ends),
             (Algorithm::IdaStar { .. }, _) => textbook(Method::IdaStar, ends),
             (Algorithm::Hierarchical, _) => textbook(Method::Gates, ends),
             (_, Guarantee::Cheapest) => plan_exact(grid, view, settings, ends),
@@ -104,7 +111,11 @@ impl Plan {
             order,
             overrides,
             goal: query.goal.clone(),
-            smoothing: query.smoothing,
+            smoothing: if in_turns {
+                Smoothing::Off
+            } else {
+                query.smoothing
+            },
             guarantee,
             version: grid.version(),
             reads_tables: matches!(settings.heuristic, Heuristic::Auto | Heuristic::Landmarks),
@@ -141,7 +152,7 @@ impl Plan {
     pub fn node_work(&self) -> u64 {
         match self.method {
             Method::Jumps if self.traits.is_all_jumps => Self::MOST_NODE_WORK,
-            Method::Jumps => 3,
+            Method::Jumps | Method::Turns => 3,
             _ if self.overrides.is_some() => 2,
             Method::Textbook | Method::IdaStar | Method::Gates => 2,
             Method::PrunedSteps | Method::Steps => 1,

@@ -4,7 +4,9 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::{
     grid::{Cell, Grid, SearchDirection, Slack},
-    route::{Cells, Endpoints, Estimator, Heuristic, MANY_GOALS, QueryView, SearchSettings},
+    route::{
+        Bounds, Cells, Endpoints, Estimator, Heuristic, MANY_GOALS, QueryView, SearchSettings,
+    },
     search::Guarantee,
 };
 
@@ -17,6 +19,8 @@ pub(crate) struct Trip {
     /// Where the search starts, each with its estimate: at the path's goals if it runs backward.
     pub origins: SmallVec<[(Cell, u64); 1]>,
     pub targets: Cells,
+    /// A box around those in the storage, within which jumps stop.
+    pub target_slots: Bounds,
     pub direction: SearchDirection,
     pub estimator: Estimator,
     /// Whether the estimate is zero wherever the search will go.
@@ -48,6 +52,11 @@ impl Trip {
         let mut trip = Self {
             origins: origins.iter().map(|&cell| (cell, 0)).collect(),
             estimator: Estimator::new(view, heuristic, &targets, direction),
+            target_slots: Bounds::around(
+                targets
+                    .iter()
+                    .map(|&cell| view.costmap.lattice.storage.coords(cell)),
+            ),
             targets,
             direction,
             is_blind: !is_informed,

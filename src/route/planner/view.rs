@@ -1,10 +1,11 @@
 //! The grid as one query sees it.
 
-use bevy::platform::collections::HashMap;
+use bevy::platform::collections::{HashMap, HashSet};
+use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::{Cell, Costmap, Dir, Dirs, STEP, TileCost, UnitSize},
-    route::{Rules, StepCost},
+    route::{MovePoints, Rules, StepCost},
 };
 
 /// [`Rules`] worked out for one costmap.
@@ -15,6 +16,9 @@ pub(crate) struct Overrides {
     step_cost: StepCost,
     /// The least cost among tiles that the rules open or make cheaper.
     eased: Option<u8>,
+    /// The cells that cannot be stopped on.
+    passed: HashSet<Cell>,
+    points: Option<MovePoints>,
 }
 
 impl Overrides {
@@ -26,12 +30,16 @@ impl Overrides {
             .tiles
             .iter()
             .map(|&(pos, cost)| (pos, cost.max(TileCost::PLAIN)));
+        let covering = |tile: TilePos| {
+            let positions = costmap
+                .ground_at(tile)
+                .into_iter()
+                .flat_map(move |_| costmap.standing_on(tile));
+            positions.filter_map(|pos| costmap.ground_at(pos))
+        };
         let mut costs = HashMap::new();
         for (tile, cost) in named.collect::<HashMap<_, _>>() {
-            for cell in costmap
-                .standing_on(tile)
-                .filter_map(|pos| costmap.lattice.cell(pos))
-            {
+            for cell in covering(tile) {
                 let so_far = costs.entry(cell).or_insert(costmap.cost(cell));
                 // A large unit pays for the costliest tile under it, and the others are not known here.
                 let others =
@@ -54,6 +62,8 @@ impl Overrides {
                 .collect(),
             eased: costs.iter().filter(eases).map(|(_, &cost)| cost).min(),
             step_cost: rules.step_cost.clone(),
+            passed: rules.passed.iter().copied().flat_map(covering).collect(),
+            points: rules.points,
             costs,
         }))
     }
@@ -98,9 +108,27 @@ impl<'a> QueryView<'a> {
     /// Whether taking diagonals first on uniform ground loses no cheapest path.
     pub fn can_prune(self) -> bool {
         self.costmap.steps.can_prune()
+            && self.overrides.is_none_or(|overrides| {
+                overrides.step_cost.0.is_none() && overrides.points.is_none()
+            })
+    }
+
+    pub fn points(self) -> Option<MovePoints> {
+        self.overrides?.points
+    }
+
+    pub fn has_passed_tiles(self) -> bool {
+        self.overrides
+            .is_some_and(|overrides| !overrides.passed.is_empty())
+    }
+
+    /// Whether a path may end on `cell`.
+    #[inline]
+    pub fn may_stop(self, cell: Cell) -> bool {
+        self.is_open(cell)
             && self
                 .overrides
-                .is_none_or(|overrides| overrides.step_cost.0.is_none())
+                .is_none_or(|overrides| !overrides.passed.contains(&cell))
     }
 
     /// A query's rules are not in the bits that jumps read.
@@ -159,7 +187,7 @@ impl<'a> QueryView<'a> {
             return None;
         }
         let entry = self.entry(from, self.costmap.lattice.step(from, dir))?;
-        Some(self.costmap.steps.length(dir) * u64::from(entry))
+        Some(self.costmap.steps.length(dir) * u64::from(entry) + self.costmap.toll(from, dir))
     }
 
     /// What a link costs, if it exists and may be taken.

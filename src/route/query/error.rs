@@ -14,10 +14,10 @@ pub enum PathError {
     /// The grid has no tiles: its tilemap is empty, or was refused as too large.
     #[error("the grid has no tiles: its tilemap is empty or too large")]
     EmptyGrid,
-    /// The start is outside the grid.
-    #[error("the start ({}, {}) is off the map", .0.x, .0.y)]
+    /// The start is outside the grid, between its floors, or on a chunk that is not loaded.
+    #[error("the start ({}, {}) is off the map", .0.x as i32, .0.y as i32)]
     StartOffMap(TilePos),
-    /// A goal is outside the grid.
+    /// The same for a goal.
     #[error("the goal ({}, {}) is off the map", .0.x as i32, .0.y as i32)]
     GoalOffMap(TilePos),
     /// The start is a wall, and the query cannot or may not step out of it.
@@ -44,6 +44,9 @@ pub enum PathError {
     /// The entity being pursued is gone, or has no position.
     #[error("the target is gone, or has no position")]
     TargetLost,
+    /// The entity being pursued is on a grid that does not share this one's tiles.
+    #[error("the target is on another grid")]
+    TargetOnOtherGrid,
     /// The query was loaded from a save, which cannot hold its step hook.
     #[error("the query's step hook was not saved: set it again with `with_step_cost`")]
     HookLost,

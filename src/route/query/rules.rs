@@ -7,7 +7,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::{Cell, Lattice, TileCost},
-    route::{Callback, PathError},
+    route::{Callback, MovePoints, PathError},
 };
 
 pub(crate) type StepCost = Callback<dyn Fn(TilePos, TilePos, TileCost) -> TileCost + Send + Sync>;
@@ -39,6 +39,12 @@ pub struct Rules {
     #[reflect(default)]
     #[cfg_attr(feature = "serde", serde(default))]
     needs_hook: bool,
+    #[reflect(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) passed: Vec<TilePos>,
+    #[reflect(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) points: Option<MovePoints>,
 }
 
 impl Rules {
@@ -48,6 +54,22 @@ impl Rules {
     /// tile, they can only be made costlier.
     pub fn supposing(mut self, tiles: impl IntoIterator<Item = (TilePos, TileCost)>) -> Self {
         self.tiles.extend(tiles);
+        self
+    }
+
+    /// Lets the unit cross these tiles, but not end a path, a range or a turn on one: for allies.
+    pub fn passing(mut self, tiles: impl IntoIterator<Item = TilePos>) -> Self {
+        self.passed.extend(tiles);
+        self
+    }
+
+    /// Asks for the path of fewest turns, and of those the one with the most points left at its end.
+    /// [`Path::turn_ends`](crate::route::Path::turn_ends) marks each turn's stop. It may not be the
+    /// cheapest, so it carries `Guarantee::Nothing`, and it is never smoothed.
+    ///
+    /// A range under these rules is one turn's, with its budget as the points that are left.
+    pub fn in_turns(mut self, points: MovePoints) -> Self {
+        self.points = Some(points);
         self
     }
 
@@ -90,13 +112,17 @@ impl Rules {
         }
     }
 
-    /// The same supposed tiles, with no hooks.
+    /// The same rules, with no hooks.
     pub(crate) fn without_hooks(self) -> Self {
-        Self::default().supposing(self.tiles)
+        Self {
+            step_cost: StepCost::default(),
+            needs_hook: false,
+            ..self
+        }
     }
 
     /// Whether the rules change nothing.
     pub(crate) fn is_empty(&self) -> bool {
-        self.tiles.is_empty() && !self.needs_hook
+        self.tiles.is_empty() && !self.needs_hook && self.passed.is_empty() && self.points.is_none()
     }
 }

@@ -1,12 +1,13 @@
 //! Running a plan: fitting a graph, an objective and a frontier to the search loop.
 
-use core::task::Poll;
+use core::{cell::RefCell, task::Poll};
 
 use crate::{
     grid::{Cell, Costmap, Grid, Indexes, Lattice},
     route::{
-        CellSet, GateGoals, GateGraph, GateObjective, Goal, GraphUser, GridObjective, Method,
-        NodePool, PackedParent, PathError, PathResult, Plan, QueryView, Reached, Tracer, nearness,
+        CellSet, GateGoals, GateGraph, GateObjective, Goal, GraphUser, GridObjective, LocalFlood,
+        Method, MovePoints, NodePool, PackedParent, PathError, PathResult, Plan, QueryView,
+        Reached, Tracer, TurnObjective, TurnSteps, nearest,
     },
     search::{
         Algorithm, AnyFrontier, BestFirst, Buckets, Counters, Graph, IdaStar, NodeState, Outcome,
@@ -32,6 +33,8 @@ pub(crate) struct Engine {
     pub gate_goals: GateGoals,
     violations: Option<u64>,
     tracer: Tracer,
+    /// For the ways past tiles that cannot be stopped on.
+    passing: LocalFlood,
 }
 
 impl Engine {
@@ -39,15 +42,19 @@ impl Engine {
         let (trip, view) = (&plan.trip, plan.view(&grid.costmap));
         self.lattice = view.costmap.lattice;
         self.violations = self.counts_violations.then_some(0);
-        // A wall that a flood is to get near is never reached, even by a unit standing in it.
-        let goals = if view.is_open(trip.targets[0]) {
+        // What a flood is only to get near is never reached, even by a unit standing in it.
+        let is_named = |cell| {
+            view.is_indexed()
+                || !matches!(plan.goal, Goal::Near(goal) if goal != self.lattice.pos(cell))
+        };
+        let goals = if view.may_stop(trip.targets[0]) && is_named(trip.targets[0]) {
             &trip.targets[..]
         } else {
             &[]
         };
         self.goals.assign(goals, self.lattice.len());
         let (first, estimate) = trip.origins[0];
-        let start = Reached::start(first, 0);
+        let start = Reached::start(first, view.points().map_or(0, MovePoints::clock_at_start));
         self.ida_star =
             (plan.method == Method::IdaStar).then(|| IdaStar::new(plan.order, start, estimate));
         if self.ida_star.is_some() {
@@ -66,7 +73,10 @@ impl Engine {
                 GateGraph::aim(view.costmap, clusters, &mut self.gate_goals);
             }
         }
-        if matches!(plan.method, Method::Textbook | Method::Gates) {
+        if matches!(
+            plan.method,
+            Method::Textbook | Method::Gates | Method::Turns
+        ) {
             self.frontier.reset(plan.algorithm);
             return (self.search).seed(start, estimate, &mut self.frontier, &mut self.pool);
         }
@@ -123,10 +133,11 @@ impl Engine {
             return Poll::Ready(result);
         }
         let goals = core::mem::take(&mut self.goals);
-        let result = self.run_towards(
-            GridObjective::new(plan, costmap, &indexes.landmarks, &goals),
-            nodes,
-        );
+        let objective = GridObjective::new(plan, costmap, &indexes.landmarks, &goals);
+        let result = match objective.view.points() {
+            Some(points) => self.run_in_turns(objective, points, nodes),
+            None => self.run_towards(objective, nodes),
+        };
         self.goals = goals;
         result
     }
@@ -168,6 +179,53 @@ impl Engine {
         result
     }
 
+    fn run_in_turns(
+        &mut self,
+        by_cost: GridObjective,
+        points: MovePoints,
+        nodes: u64,
+    ) -> Poll<PathResult> {
+        let (GridObjective { plan, view, .. }, mut flood) =
+            (by_cost, core::mem::take(&mut self.passing));
+        let graph = TurnSteps {
+            view,
+            points,
+            flood: RefCell::new(&mut flood),
+        };
+        let objective = TurnObjective {
+            by_cost,
+            points,
+            costliest_step: view.costmap.costliest_step(),
+        };
+        let progress = self.search.run(
+            &graph,
+            &objective,
+            &mut self.frontier,
+            &mut self.pool,
+            nodes,
+        );
+        let result = self
+            .end_of(progress, plan, view)
+            .map(|end| self.tracer.path_in_turns(&graph, &self.pool, end?, plan));
+        self.passing = flood;
+        result
+    }
+
+    /// Where a search ends, once it has.
+    fn end_of(
+        &self,
+        progress: Poll<Outcome<Cell>>,
+        plan: &Plan,
+        view: QueryView,
+    ) -> Poll<Result<Cell, PathError>> {
+        Poll::Ready(match progress {
+            Poll::Pending if self.counters().expanded < plan.max_nodes => return Poll::Pending,
+            Poll::Pending => Err(PathError::NodeLimit),
+            Poll::Ready(Outcome::Found(end)) => Ok(end),
+            Poll::Ready(Outcome::Exhausted) => self.settle_for(plan, view),
+        })
+    }
+
     fn run_towards(&mut self, objective: GridObjective, nodes: u64) -> Poll<PathResult> {
         let plan = objective.plan;
         let mut progress = objective.with_graph((&mut *self, &objective, nodes));
@@ -179,11 +237,7 @@ impl Engine {
                 _ => self.search.give_up(&mut self.buckets, &self.pool),
             };
         }
-        let end = match progress {
-            Poll::Pending => Err(PathError::NodeLimit),
-            Poll::Ready(Outcome::Found(end)) => Ok(end),
-            Poll::Ready(Outcome::Exhausted) => self.settle_for(plan, objective.view),
-        };
+        let end = core::task::ready!(self.end_of(progress, plan, objective.view));
         let held = self.ida_star.as_ref().map(IdaStar::path);
         Poll::Ready(end.and_then(|end| self.tracer.path_to(end, objective, &self.pool, held)))
     }
@@ -212,13 +266,15 @@ impl Engine {
             _ if plan.search_limit() < u64::MAX => Err(PathError::CostLimit),
             // The query's own rules cut off the tile that the regions chose.
             Goal::Near(goal) if self.ida_star.is_none() => {
-                let distance = nearness(view, goal);
-                let open =
-                    (self.visits().map(|(visit, _)| visit)).filter(|it| view.is_open(it.node));
-                let nearest =
-                    open.min_by_key(|it| (distance(self.lattice.coords(it.node)), it.cost));
-                nearest
-                    .map(|visit| visit.node)
+                let is_reached = |cell| view.may_stop(cell) && self.pool.cost(cell).is_some();
+                let cells = nearest(
+                    view.costmap,
+                    goal,
+                    || vec![self.lattice.area()],
+                    is_reached,
+                    &mut 0,
+                );
+                (cells.into_iter().min_by_key(|&cell| self.pool.cost(cell)))
                     .ok_or(PathError::Unreachable)
             }
             _ => Err(PathError::Unreachable),

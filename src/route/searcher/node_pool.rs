@@ -1,7 +1,7 @@
 //! The node pool, with g and the parent of each cell: one word per cell, stamped so that nothing is cleared between searches.
 
 use crate::{
-    grid::{Cell, Dir},
+    grid::{Cell, Dir, Lattice},
     search::{NodeState, Store, Visit},
 };
 
@@ -124,6 +124,20 @@ impl NodePool {
     #[inline(always)]
     pub fn get(&self, cell: Cell) -> Option<Reached> {
         self.get_since(cell, self.stamp)
+    }
+
+    /// Each visit of the best way known to `end`, from the start on.
+    pub fn way_to(&self, lattice: &Lattice, end: Cell) -> Vec<Reached> {
+        let before = |visit: &Reached| {
+            self.get(match visit.via.parent() {
+                Parent::Start => return None,
+                Parent::Step(dir) => lattice.step(visit.node, dir.opposite()),
+                Parent::Jump(_, from) | Parent::Link(from) => from,
+            })
+        };
+        let mut visits: Vec<_> = core::iter::successors(self.get(end), before).collect();
+        visits.reverse();
+        visits
     }
 
     /// The cost of the best way known to `cell`.

@@ -57,7 +57,7 @@ impl<'a> GridObjective<'a> {
         let steps = Stepwise::<BACKWARD> { costmap, is_pruned };
         match (self.plan.method, &costmap.jump_bits) {
             (Method::Jumps, Some(bits)) => {
-                user.apply(&Jumps::new(steps, bits, self.plan.trip.estimator.bounds()))
+                user.apply(&Jumps::new(steps, bits, self.plan.trip.target_slots))
             }
             _ => user.apply(&steps),
         }
@@ -79,7 +79,8 @@ impl Objective<Cell> for GridObjective<'_> {
         // a search's time. Other cells' corners cover the four sides.
         if self.prefetches {
             for corner in [1, 3, 5, 7].map(Dir::new) {
-                self.landmarks.prefetch(costmap.lattice.step(cell, corner));
+                self.landmarks
+                    .prefetch(costmap.lattice.storage.step(cell, corner));
             }
         }
         match self.estimator {

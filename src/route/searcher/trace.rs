@@ -1,11 +1,13 @@
 //! Turning a finished search into its path.
 
+use std::sync::Arc;
+
 use crate::{
     grid::{Cell, Costmap, SearchDirection},
     route::{
         CanonicalSearch, GateGraph, GraphUser, GridObjective, Known, Method, NodePool,
         PackedParent, PathBuilder, PathError, PathInfo, PathResult, Plan, QueryView, Reached,
-        SMALL_MAP, cost_of, two_runs,
+        SMALL_MAP, TurnSteps, cost_of, two_runs,
     },
     search::{Graph, Guarantee, Objective, Store},
 };
@@ -69,7 +71,7 @@ impl Tracer {
         let (view, (start, estimate)) = (QueryView::plain(costmap), plan.trip.origins[0]);
         let runs = two_runs(
             costmap.steps,
-            costmap.lattice.coords(plan.trip.targets[0]) - costmap.lattice.coords(start),
+            costmap.lattice.delta(start, plan.trip.targets[0]),
         );
         cost_of(view, start, runs, costmap.cheapest()).filter(|&cost| cost <= estimate)?;
         self.builder.follow(costmap, start, []);
@@ -93,6 +95,22 @@ impl Tracer {
             .ok_or(PathError::Unreachable)?;
         self.builder.straighten(QueryView::plain(costmap));
         self.finish(plan, QueryView::plain(costmap))
+    }
+
+    /// The path to `end` of a search for the fewest turns.
+    pub fn path_in_turns(
+        &mut self,
+        graph: &TurnSteps,
+        pool: &NodePool,
+        end: Cell,
+        plan: &Plan,
+    ) -> PathResult {
+        graph
+            .trace(pool, end, &mut self.builder)
+            .ok_or(PathError::Unreachable)?;
+        let mut path = self.finish(plan, graph.view)?;
+        Arc::make_mut(&mut path.data).turn_ends = graph.turn_ends(&path);
+        Ok(path)
     }
 
     fn finish(&mut self, plan: &Plan, view: QueryView) -> PathResult {

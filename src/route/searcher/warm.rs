@@ -17,7 +17,10 @@ const MARGIN: i32 = 3;
 pub(crate) fn warm_cache(grid: &Grid, from: TilePos, to: TilePos) -> Option<()> {
     let (costmap, lattice) = (&*grid.costmap, &grid.costmap.lattice);
     let ends = [lattice.cell(from)?, lattice.cell(to)?];
-    let (from, to) = (lattice.coords(ends[0]), lattice.coords(ends[1]));
+    let (from, to) = (
+        lattice.storage.coords(ends[0]),
+        lattice.storage.coords(ends[1]),
+    );
     if lattice.tile_count() <= CACHED_TILES || (to - from).abs().max_element() >= LONGEST_WARMED {
         return None;
     }
@@ -33,7 +36,7 @@ pub(crate) fn warm_cache(grid: &Grid, from: TilePos, to: TilePos) -> Option<()> 
     let rows = high.y - low.y;
     for row in -MARGIN..=rows + MARGIN {
         let along = low.x + (high.x - low.x) * row.clamp(0, rows) / rows.max(1);
-        let cell = lattice.cell_at(IVec2::new(along, low.y + row));
+        let cell = lattice.storage.cell_at(IVec2::new(along, low.y + row));
         sum ^= costmap
             .tiles
             .get(cell.index())

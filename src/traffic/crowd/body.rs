@@ -128,8 +128,14 @@ impl Footprint {
         if self.size == UnitSize::ONE {
             return smallvec![cell];
         }
-        let tiles = self.at(self.lattice.pos(cell));
-        tiles.filter_map(|pos| self.lattice.cell(pos)).collect()
+        let mut cells: Covered = (self.size.offsets(self.steps))
+            .filter_map(|offset| self.lattice.shifted(cell, offset))
+            .collect();
+        if self.lattice.has_seams() {
+            cells.sort_unstable();
+            cells.dedup();
+        }
+        cells
     }
 }
 

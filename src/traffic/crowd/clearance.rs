@@ -52,13 +52,14 @@ pub(crate) fn whereabouts(crowd: &Crowd, id: BodyId) -> (Cell, Vec2) {
     if stray == Vec2::ZERO {
         return (cell, on_line);
     }
-    let (here, steps) = (centre(crowd, id), body.footprint.steps);
+    let (here, steps) = (centre(crowd, id, cell), body.footprint.steps);
+    let middle = crowd.lattice.coords(cell) + here.round().as_ivec2();
     let near =
         (-SCANNED..=SCANNED).flat_map(|b| (-SCANNED..=SCANNED).map(move |a| IVec2::new(a, b)));
-    let gap = (near.map(|offset| crowd.lattice.cell_at(here.round().as_ivec2() + offset)))
+    let gap = (near.map(|offset| crowd.lattice.cell_at(middle + offset)))
         .flat_map(|cell| crowd.holders.at(cell))
         .filter(|&other| other != id)
-        .map(|other| steps.length_of(centre(crowd, other) - here))
+        .map(|other| steps.length_of(centre(crowd, other, cell) - here))
         .fold(WIDEST_GAP, f32::min);
     let room = (gap - LEAST_GAP).max(0.0) / 2.0;
     (
@@ -85,7 +86,8 @@ fn on_line(crowd: &Crowd, id: BodyId) -> (Cell, Vec2) {
     }
 }
 
-fn centre(crowd: &Crowd, id: BodyId) -> Vec2 {
+/// Where a body's middle is, from the centre of `origin`.
+fn centre(crowd: &Crowd, id: BodyId, origin: Cell) -> Vec2 {
     let (
         Footprint {
             lattice,
@@ -94,5 +96,5 @@ fn centre(crowd: &Crowd, id: BodyId) -> Vec2 {
         },
         (cell, offset),
     ) = (&crowd[id].footprint, on_line(crowd, id));
-    lattice.coords(cell).as_vec2() + size.centre(*steps) + offset
+    lattice.delta(origin, cell).as_vec2() + size.centre(*steps) + offset
 }

@@ -83,6 +83,15 @@ impl Crowd {
         }
     }
 
+    /// Follows the map's area as it slides. `lattice` must share its cells with the one before.
+    pub fn slide_to(&mut self, lattice: Lattice) {
+        if core::mem::replace(&mut self.lattice, lattice) != lattice {
+            self.bodies
+                .iter_mut()
+                .for_each(|(_, body)| body.footprint.lattice = lattice);
+        }
+    }
+
     pub fn get(&self, id: BodyId) -> Option<&Body> {
         self.bodies.get(id.index())
     }

@@ -59,7 +59,7 @@ pub(crate) fn is_ousting(
 /// How far `cell` is from the spot that a group gathers round, in a straight line.
 fn from_aim(view: QueryView, errand: &Errand, cell: Cell) -> f32 {
     let Costmap { lattice, steps, .. } = view.costmap;
-    steps.length_of((lattice.coords(cell) - lattice.coords(errand.aim)).as_vec2())
+    steps.length_of(lattice.delta(errand.aim, cell).as_vec2())
 }
 
 /// Whether a body could have `cell` as its place.

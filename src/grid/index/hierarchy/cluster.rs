@@ -32,10 +32,10 @@ impl Cluster {
         id: ClusterId,
         inherited: &[(Cell, GateRow)],
     ) -> Self {
-        let (lattice, corner) = (&costmap.lattice, layout.corner(id));
+        let (storage, corner) = (&costmap.lattice.storage, layout.corner(id));
         let mut gates = SmallVec::<[Cell; 8]>::new();
         let mut sweeper = Sweeper::new(costmap, corner, |cell, _| {
-            if costmap.tile(cell).neighbourhood == Neighbourhood::Linked {
+            if is_link_or_seam_gate(costmap, cell) {
                 gates.push(cell);
             }
         });
@@ -54,7 +54,7 @@ impl Cluster {
         gates.dedup();
 
         let (count, local) = (gates.len(), |cell| {
-            LocalCell::at(lattice.coords(cell) - corner)
+            LocalCell::at(storage.coords(cell) - corner)
         });
         let (mut costs, mut rows) = (vec![NO_WAY; count * count], vec![GateRow::UNKNOWN; count]);
         let solve = |(block, targets): (usize, &[Cell])| {
@@ -104,16 +104,33 @@ impl Cluster {
     }
 }
 
+/// Each cell on a seam is a gate, but in the open, where a unit can walk along it to the next, only one in eight.
+fn is_link_or_seam_gate(costmap: &Costmap, cell: Cell) -> bool {
+    let (lattice, tile) = (&costmap.lattice, costmap.tile(cell));
+    if tile.neighbourhood != Neighbourhood::Seam {
+        return tile.neighbourhood == Neighbourhood::Linked;
+    }
+    let (seams, slot) = (lattice.seams_at(cell), lattice.storage.pos(cell));
+    let is_in_the_open = lattice
+        .neighbours(cell)
+        .iter()
+        .all(|&near| costmap.is_open(near))
+        && !costmap.has_thin_walls_near(cell);
+    !is_in_the_open
+        || (seams.x && slot.y % 8 < lattice.step_reach())
+        || (seams.y && slot.x % 8 < lattice.step_reach())
+}
+
 /// Adds the gates of the border that starts at `start`. Each cell of a run can walk along it to the
 /// run's gates and back, so no way across the border is lost.
 fn add_gates(costmap: &Costmap, start: IVec2, along: Dir, gates: &mut impl Extend<Cell>) {
-    let lattice = &costmap.lattice;
+    let storage = &costmap.lattice.storage;
     let cells =
-        (0..=CLUSTER_SIDE).filter_map(|n| lattice.cell(lattice.pos_at(start + along.delta() * n)));
+        (0..=CLUSTER_SIDE).filter_map(|n| storage.cell(storage.pos_at(start + along.delta() * n)));
     let open: SmallVec<[Cell; CLUSTER_SIDE as usize + 1]> =
         cells.filter(|&cell| costmap.is_open(cell)).collect();
     let are_joined = |&a: &Cell, &b: &Cell| {
-        lattice.step(a, along) == b
+        storage.step(a, along) == b
             && costmap.tile(a).moves.has(along)
             && costmap.tile(b).moves.has(along.opposite())
     };

@@ -1,11 +1,11 @@
-//! Cutting the lattice into clusters. Neighbours share their border cells, so every step lies
-//! within some cluster.
+//! Cutting the storage into clusters, in its own coordinates. Neighbours share their border cells, so
+//! every step that crosses no seam lies within some cluster.
 
 use core::ops::Range;
 
 use bevy::math::IVec2;
 
-use crate::grid::{Dir, Dirs, Lattice};
+use crate::grid::{Dir, Dirs, Storage};
 
 /// The steps across a cluster.
 pub(crate) const CLUSTER_SIDE: i32 = 16;
@@ -34,10 +34,10 @@ pub(crate) struct ClusterLayout {
 }
 
 impl ClusterLayout {
-    pub fn new(lattice: &Lattice) -> Self {
-        let last_line = lattice.extent().y - 1;
+    pub fn new(storage: &Storage) -> Self {
+        let last_line = storage.extent().y - 1;
         let span = |from: i32, to: i32| {
-            let (a, b) = (lattice.line(from), lattice.line(to.min(last_line)));
+            let (a, b) = (storage.line(from), storage.line(to.min(last_line)));
             (a.start.min(b.start), a.end.max(b.end) - 1)
         };
         let column = |a: i32| a.div_euclid(CLUSTER_SIDE);

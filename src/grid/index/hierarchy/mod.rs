@@ -1,6 +1,6 @@
 //! A gate hierarchy: HPA*, with gates on the cheapest border cells and landmarks on the gates.
 //!
-//! The map is cut into clusters. Each has gates on its borders and at its links, and knows the next
+//! The map is cut into clusters. Each has gates on its borders, seams and links, and knows the next
 //! step from every cell to every gate. A search goes from gate to gate, so its path may not be the
 //! cheapest, but it finds one whenever there is one.
 //!
@@ -40,7 +40,7 @@ pub(crate) struct Clusters {
 
 impl Clusters {
     fn new(costmap: &Costmap) -> Self {
-        let layout = ClusterLayout::new(&costmap.lattice);
+        let layout = ClusterLayout::new(&costmap.lattice.storage);
         Self {
             slots: vec![ClusterSlot::default(); layout.ids().len()],
             layout,
@@ -84,6 +84,13 @@ impl Hierarchy {
         }
     }
 
+    /// Drops it all, as the storage is another.
+    pub fn start_again(&mut self, costmap: &Costmap) {
+        if core::mem::take(self).is_wanted {
+            self.want(costmap);
+        }
+    }
+
     /// Whether it has been made once, or edits come so fast that waiting for that is of no use.
     pub fn is_ready(&self) -> bool {
         self.has_tables || self.is_worn()
@@ -106,7 +113,22 @@ impl Hierarchy {
         let Some(Clusters { layout, slots }) = self.clusters.get_mut() else {
             return;
         };
-        for (_, id) in cells.flat_map(|cell| layout.holding(costmap.lattice.coords(cell))) {
+        let lattice = &costmap.lattice;
+        // The gates on a seam depend on the cells around them.
+        let touched = |cell| {
+            let block = lattice
+                .has_seams()
+                .then(|| lattice.block(cell))
+                .into_iter()
+                .flatten();
+            block
+                .filter(|&near| lattice.seams_at(near).any())
+                .chain([cell])
+        };
+        for (_, id) in cells
+            .flat_map(touched)
+            .flat_map(|cell| layout.holding(lattice.storage.coords(cell)))
+        {
             let slot = &mut slots[id.index()];
             if let Some(old) = slot.cluster.take()
                 && core::mem::take(&mut slot.is_kept)

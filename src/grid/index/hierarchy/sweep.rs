@@ -90,15 +90,16 @@ pub(crate) struct Sweeper {
 impl Sweeper {
     /// `visit` is called for each open cell.
     pub fn new(costmap: &Costmap, corner: IVec2, mut visit: impl FnMut(Cell, IVec2)) -> Self {
-        let (lattice, steps) = (&costmap.lattice, costmap.steps);
+        let (storage, steps, mut tolled) = (&costmap.lattice.storage, costmap.steps, Vec::new());
         let (mut costs, mut moves) = ([NO_WAY; AREA], [Dirs::NONE; AREA]);
-        for b in corner.y..(corner.y + CLUSTER_SIDE + 1).min(lattice.extent().y) {
-            let line = lattice.line(b);
+        for b in corner.y..(corner.y + CLUSTER_SIDE + 1).min(storage.extent().y) {
+            let line = storage.line(b);
             for a in line.start.max(corner.x)..line.end.min(corner.x + CLUSTER_SIDE + 1) {
-                let (cell, offset) = (lattice.cell_at(IVec2::new(a, b)), IVec2::new(a, b) - corner);
+                let (cell, offset) = (storage.cell_at(IVec2::new(a, b)), IVec2::new(a, b) - corner);
                 let (tile, local) = (costmap.tile(cell), LocalCell::at(offset).index());
                 if tile.cost != 0 {
                     (costs[local], moves[local]) = (tile.cost.into(), tile.moves);
+                    tolled.extend((!tile.is_ordinary()).then_some((cell, local)));
                     visit(cell, offset);
                 }
             }
@@ -116,6 +117,9 @@ impl Sweeper {
             weights[cell.index()] = array::from_fn(|dir| {
                 lengths[dir] * costs[cell.step(Dir::ALL[dir]).index()] + barrier[dir]
             });
+        }
+        for (cell, local) in tolled {
+            Dirs::ALL.for_each(|dir| weights[local][dir.index()] += costmap.toll(cell, dir) as f32);
         }
         Self {
             steps,

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use crate::{
     grid::{
         Cell, Cluster, ClusterId, Clusters, Costmap, NO_WAY, Neighbourhood, Region, Regions, STEP,
+        SignedTilePos,
     },
     search::Budget,
 };
@@ -166,7 +167,10 @@ impl GateTableBuild {
         to: &GateRow,
         cost: f32,
     ) {
-        for (_, id) in clusters.layout.holding(costmap.lattice.coords(cell)) {
+        for (_, id) in clusters
+            .layout
+            .holding(costmap.lattice.storage.coords(cell))
+        {
             if Some(id) != except
                 && let Some(gate) = clusters.get(costmap, id).gate(cell)
             {
@@ -231,7 +235,8 @@ impl GateTableBuild {
             else {
                 continue;
             };
-            let point = Vec2::from(costmap.lattice.pos(cell)) / size;
+            let point =
+                (costmap.lattice.pos(cell).signed() - costmap.lattice.area().min).as_vec2() / size;
             let sites = self
                 .sites
                 .entry(region)
@@ -263,6 +268,13 @@ impl GateTableBuild {
             let row = rows[gate];
             if has_fallen {
                 self.lower_all((costmap, clusters), cell, Some(id), &row, 0.0);
+            }
+            for dir in costmap.across_seams(cell) & costmap.tile(cell).moves {
+                let (to, cost) = (
+                    costmap.lattice.step(cell, dir),
+                    costmap.step_cost(cell, dir),
+                );
+                self.lower_all((costmap, clusters), to, None, &row, cost as f32);
             }
             if costmap.passages.link_count() > 0
                 && costmap.tile(cell).neighbourhood == Neighbourhood::Linked

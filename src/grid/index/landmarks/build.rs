@@ -3,11 +3,11 @@
 //! The flood writes to a draft of its own, which is small enough to stay in the processor's cache,
 //! and lets the old table serve until the new one is copied over it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{MAX_TABLES, UNSET};
 use crate::{
-    grid::{Cell, Costmap, Region, Regions, TableFlood, TableMetric, TableValues},
+    grid::{Cell, Costmap, Patch, Region, Regions, TableFlood, TableMetric, TableValues},
     search::Budget,
 };
 
@@ -23,6 +23,7 @@ pub(crate) struct TableBuild {
     pub landmark: Option<Cell>,
     /// Cells eased since the flood began, which it may have passed too soon.
     pub eased: Vec<Cell>,
+    pub patches: Vec<Arc<Patch>>,
     /// The greatest value in the draft.
     pub farthest: u16,
     draft: TableValues,
@@ -55,6 +56,7 @@ impl TableBuild {
             table,
             landmark: None,
             eased: Vec::new(),
+            patches: Vec::new(),
             farthest: 0,
             draft: TableValues::new(costmap.lattice.len(), 1),
             stage: BuildStage::Survey {
@@ -67,6 +69,12 @@ impl TableBuild {
     pub fn note_eased(&mut self, cell: Cell) {
         if !matches!(self.stage, BuildStage::Survey { .. }) {
             self.eased.push(cell);
+        }
+    }
+
+    pub fn note_patch(&mut self, patch: Arc<Patch>) {
+        if !matches!(self.stage, BuildStage::Survey { .. }) {
+            self.patches.push(patch);
         }
     }
 

@@ -85,8 +85,18 @@ impl Graph for UndirectedSteps<'_> {
             return;
         }
         let neighbours = TableMetric::neighbours(costmap, from.node);
-        let near = |dir| costmap.lattice.step(from.node, dir);
-        if costmap.tile(from.node).neighbourhood == Neighbourhood::Uniform {
+        let (tile, near) = (costmap.tile(from.node), |dir| {
+            costmap.lattice.storage.step(from.node, dir)
+        });
+        if !tile.is_ordinary() {
+            for dir in neighbours {
+                let near = costmap.lattice.step(from.node, dir);
+                out.offer(visit(
+                    near,
+                    from.cost + metric.weight(dir.is_diagonal(), here, costmap.cost(near)),
+                ));
+            }
+        } else if tile.neighbourhood == Neighbourhood::Uniform {
             let costs =
                 [false, true].map(|diagonal| from.cost + metric.weight(diagonal, here, here));
             offer_wanted(

@@ -15,12 +15,15 @@ mod bounds;
 mod build;
 mod flood;
 mod metric;
+mod patch;
 mod repair;
 mod slack;
 
+use std::sync::Arc;
+
 use bevy::prelude::{Reflect, ReflectDefault};
 
-pub(crate) use self::{bounds::*, build::*, flood::*, metric::*, repair::*, slack::*};
+pub(crate) use self::{bounds::*, build::*, flood::*, metric::*, patch::*, repair::*, slack::*};
 use crate::grid::{Cell, Costmap, Effect, Grid, Identity};
 
 /// A cell's values fill one cache line.
@@ -111,6 +114,8 @@ struct LandmarkTable {
     slack: u16,
     /// Cells at which a step may break the table.
     broken: Vec<Cell>,
+    /// Tiles that have come since, for which it has no values yet.
+    patches: Vec<Arc<Patch>>,
     /// How much costlier the map has become since the table was built.
     wear: u32,
     /// The landmark of the largest region.
@@ -147,6 +152,11 @@ impl TableValues {
     #[inline(always)]
     fn get(&self, cell: Cell, table: usize) -> u16 {
         self.values[self.start + cell.index() * self.tables + table]
+    }
+
+    fn set_row(&mut self, cell: Cell, row: &[u16; MAX_TABLES]) {
+        self.values[self.start + cell.index() * self.tables..][..self.tables]
+            .copy_from_slice(&row[..self.tables]);
     }
 
     /// Gives some cells one value in every table.
@@ -233,7 +243,7 @@ impl Landmarks {
     pub fn note(&mut self, costmap: &Costmap, changes: &[(Cell, Effect)]) {
         let eased = || {
             let eases = |&&(cell, effect): &&(Cell, Effect)| {
-                effect != Effect::Costlier && costmap.is_open(cell)
+                matches!(effect, Effect::Cheaper | Effect::Opened) && costmap.is_open(cell)
             };
             changes.iter().filter(eases)
         };
@@ -246,6 +256,26 @@ impl Landmarks {
         let Some(metric) = self.metric.as_deref() else {
             return;
         };
+        let is_new = |&&(cell, effect): &&(Cell, Effect)| {
+            effect == Effect::Reshaped && costmap.ground.contains(cell)
+        };
+        let new: Vec<_> = changes
+            .iter()
+            .filter(is_new)
+            .map(|change| change.0)
+            .collect();
+        if !new.is_empty() {
+            let patch = Patch::new(costmap, new);
+            for (index, table) in self.tables.iter_mut().enumerate() {
+                if table.was_built {
+                    table.patches.push(patch.clone());
+                    table.slack = table.generation.map_or(0, |_| u16::MAX);
+                }
+                if let Some(build) = self.build.as_mut().filter(|build| build.table == index) {
+                    build.note_patch(patch.clone());
+                }
+            }
+        }
         for &(cell, _) in eased() {
             let in_use = self
                 .tables
@@ -275,13 +305,16 @@ impl Landmarks {
         }
         // Past this a table is no quicker to repair than to build, and no list may grow for ever.
         // One in use keeps its values meanwhile, as a paused search may be reading them.
-        let is_overrun = |cells: &Vec<Cell>| cells.len() > most_broken;
+        let is_overrun = |cells: &[Cell], patches: &[Arc<Patch>]| {
+            let patched: usize = patches.iter().map(|patch| patch.cells.len() + 8).sum();
+            cells.len() > most_broken || patched > costmap.lattice.len()
+        };
         let dropped = self
             .build
-            .take_if(|build| is_overrun(&build.eased))
+            .take_if(|build| is_overrun(&build.eased, &build.patches))
             .map(|build| build.table);
         for (index, table) in self.tables.iter_mut().enumerate() {
-            if is_overrun(&table.broken) || dropped == Some(index) {
+            if is_overrun(&table.broken, &table.patches) || dropped == Some(index) {
                 self.was_overrun = true;
                 self.repair = self.repair.take().filter(|flood| flood.table != index);
                 *table = LandmarkTable {
@@ -300,7 +333,8 @@ impl LandmarkTable {
     }
 
     fn add_slack(&mut self, cell: Cell, slack: u16) {
-        if slack > 0 && self.was_built {
+        // Beside a patch, the values that it was measured against mean nothing.
+        if (slack > 0 || !self.patches.is_empty()) && self.was_built {
             self.slack = self.slack.saturating_add(slack);
             self.broken.push(cell);
         }

@@ -7,7 +7,7 @@ use super::{FAR, LandmarkTable, UNSET};
 use crate::{
     grid::{
         Costmap, Identity, Landmarks, LocalEdges, Regions, STEP, TableBuild, TableFlood,
-        TableMetric, TableValues,
+        TableMetric, TableValues, each_joined,
     },
     search::Budget,
 };
@@ -18,6 +18,8 @@ const WINDING: u64 = 8;
 /// farther apart, or 4 times if that table has overflowed. These count halves.
 const HEADROOM: u64 = 3;
 const HEADROOM_AFTER_OVERFLOW: u64 = 8;
+/// Clearing this many of a patch's values takes the time of one node.
+const CLEARED_PER_NODE: u64 = 8;
 /// The bits after the point in [`TableMetric::unit_cost`].
 const FRACTION_BITS: u32 = 16;
 
@@ -52,7 +54,7 @@ impl Landmarks {
     pub fn repair(&mut self, costmap: &Costmap, budget: &mut Budget, access: TableAccess) {
         while !budget.is_spent() {
             if self.repair.is_none() && access == TableAccess::Exclusive {
-                self.repair = self.begin_repair(costmap);
+                self.repair = self.begin_repair(costmap, budget);
             }
             let (Some(flood), Some(metric)) = (&mut self.repair, self.metric.as_deref()) else {
                 return;
@@ -66,7 +68,7 @@ impl Landmarks {
     }
 
     /// Takes the most urgent table out of use, and seeds a flood around the cells that break it.
-    fn begin_repair(&mut self, costmap: &Costmap) -> Option<Box<TableFlood>> {
+    fn begin_repair(&mut self, costmap: &Costmap, budget: &mut Budget) -> Option<Box<TableFlood>> {
         let slack = self
             .tables
             .iter_mut()
@@ -74,11 +76,17 @@ impl Landmarks {
             .filter(|it| it.1.needs_repair());
         let (index, table) = slack.max_by_key(|(index, table)| urgency(*index, table))?;
         (table.generation, table.slack) = (None, 0);
-        let around = |cell| {
-            let links = (costmap.passages.links_from(cell)).chain(costmap.passages.links_to(cell));
-            links.map(|(far, _)| far).chain(costmap.lattice.block(cell))
-        };
-        let seeds: Vec<_> = (table.broken.drain(..).flat_map(around))
+        let mut seeds = Vec::new();
+        for cell in table.broken.drain(..) {
+            each_joined(costmap, cell, |near| seeds.push(near));
+        }
+        for patch in table.patches.drain(..) {
+            patch.clear(&mut self.values, index);
+            budget.spend(patch.cells.len() as u64 / CLEARED_PER_NODE);
+            seeds.extend(&patch.rim);
+        }
+        let seeds: Vec<_> = seeds
+            .into_iter()
             .map(|cell| (cell, self.values.get(cell, index)))
             .filter(|&(cell, value)| costmap.is_open(cell) && value != UNSET)
             .collect();
@@ -130,7 +138,8 @@ impl Landmarks {
             (table.generation, table.slack) = (None, 0);
             self.repair = self.repair.take().filter(|flood| flood.table != index);
             if build.copy(costmap, &mut self.values, budget) {
-                (table.broken, table.landmark) = (build.eased, build.landmark);
+                (table.broken, table.patches, table.landmark) =
+                    (build.eased, build.patches, build.landmark);
                 self.put_in_use(costmap, index);
                 return true;
             }
@@ -149,7 +158,7 @@ impl Landmarks {
         }
         if self.metric.is_none() {
             let guess = WINDING
-                * costmap.lattice.extent().element_sum() as u64
+                * u64::from(costmap.lattice.size.x + costmap.lattice.size.y)
                 * costmap.mean_cost()
                 * STEP;
             self.metric = Some(Box::new(TableMetric::new(costmap, guess)));
@@ -189,6 +198,11 @@ impl Landmarks {
             return;
         };
         (table.generation, table.was_built) = (Some(Identity::default()), true);
+        table.slack = if table.patches.is_empty() {
+            0
+        } else {
+            u16::MAX
+        };
         for cell in core::mem::take(&mut table.broken) {
             if costmap.is_open(cell) {
                 table.add_slack(

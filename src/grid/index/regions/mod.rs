@@ -1,18 +1,18 @@
 //! Regions, the connected components of the grid: which cells can reach which, exact after every edit.
 //!
-//! The map is cut into chunks, and each chunk into connected pieces. Regions are pieces joined by
+//! The storage is cut into chunks, and each chunk into connected pieces. Regions are pieces joined by
 //! the steps between them. An edit refloods only the chunks it touches, so even one that cuts the
 //! map in half never visits its tiles.
 
 mod components;
 mod what_if;
 
-use bevy::math::UVec2;
+use bevy::math::{IRect, IVec2, UVec2};
 use bevy_ecs_tilemap::tiles::TilePos;
 use smallvec::smallvec;
 
 pub use self::components::*;
-use crate::grid::{Cell, Costmap, Diagonals, Dirs, Lattice};
+use crate::grid::{Cell, Costmap, Diagonals, Dir, Dirs, Lattice, SignedTilePos};
 
 /// The side of a chunk. The `edits` benchmark set it.
 const SIDE: u32 = 32;
@@ -59,7 +59,7 @@ impl Regions {
 
     /// They are of no use until [`Self::build`] has been called for every step, in order.
     pub fn unbuilt(lattice: &Lattice) -> Self {
-        let chunks_across = (UVec2::from(lattice.size) + SIDE - 1) / SIDE;
+        let chunks_across = (UVec2::from(lattice.storage.size) + SIDE - 1) / SIDE;
         Self {
             pieces: vec![Piece::WALL; lattice.len()],
             chunks: vec![Chunk::default(); chunks_across.element_product() as usize],
@@ -120,8 +120,8 @@ impl Regions {
         })
     }
 
-    /// The corners of each chunk that holds part of `reach`.
-    pub fn chunks_in(&self, lattice: &Lattice, reach: &Reach) -> Vec<(UVec2, UVec2)> {
+    /// The positions of each chunk that holds part of `reach`.
+    pub fn chunks_in(&self, lattice: &Lattice, reach: &Reach) -> Vec<IRect> {
         let holds = |chunk: &Chunk| {
             let mut nodes = chunk.first..chunk.first + chunk.piece_count;
             nodes.any(|node| reach.contains(self.components.region(node)))
@@ -129,6 +129,12 @@ impl Regions {
         (0..self.chunks.len())
             .filter(|&chunk| holds(&self.chunks[chunk]))
             .map(|chunk| self.corners(lattice, chunk))
+            .flat_map(|(min, end)| {
+                lattice.areas_in(IRect {
+                    min: min.as_ivec2(),
+                    max: end.as_ivec2() - 1,
+                })
+            })
             .collect()
     }
 
@@ -140,9 +146,11 @@ impl Regions {
             Diagonals::Always => costmap.steps.dirs,
             _ => Dirs::EDGES,
         };
-        let pos = UVec2::from(lattice.pos(cell)) % SIDE;
+        let pos = UVec2::from(lattice.storage.pos(cell)) % SIDE;
         let margin = lattice.step_reach();
-        let inland = margin <= pos.min_element() && pos.max_element() + margin < SIDE;
+        let inland = margin <= pos.min_element()
+            && pos.max_element() + margin < SIDE
+            && !lattice.seams_at(cell).any();
         match (open & joining).next() {
             Some(dir) if inland && has_way_round(costmap, cell, open) => {
                 self.pieces[cell.index()] = if costmap.is_open(cell) {
@@ -157,20 +165,42 @@ impl Regions {
 
     /// Takes note that steps from or around `cell` changed.
     pub fn note_change(&mut self, lattice: &Lattice, cell: Cell) {
-        self.dirty.extend(self.chunks_touched(lattice, cell));
+        lattice
+            .block(cell)
+            .into_iter()
+            .for_each(|near| self.note_cell(lattice, near));
     }
 
-    fn chunks_touched(&self, lattice: &Lattice, cell: Cell) -> impl Iterator<Item = usize> + use<> {
-        let (pos, margin) = (UVec2::from(lattice.pos(cell)), lattice.step_reach());
-        self.chunks_between(
-            pos.saturating_sub(UVec2::splat(margin)) / SIDE,
-            (pos + margin) / SIDE,
-        )
+    /// Takes note that `cell` or its own steps changed.
+    #[inline]
+    pub fn note_cell(&mut self, lattice: &Lattice, cell: Cell) {
+        let chunk = self.chunk_of(lattice, cell);
+        self.dirty
+            .extend(chunk.filter(|chunk| self.dirty.last() != Some(chunk)));
     }
 
-    fn chunks_between(&self, min: UVec2, max: UVec2) -> impl Iterator<Item = usize> + use<> {
-        let (across, max) = (self.chunks_across.x, max.min(self.chunks_across - 1));
-        (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| (y * across + x) as usize))
+    #[inline]
+    fn chunk_of(&self, lattice: &Lattice, cell: Cell) -> Option<usize> {
+        let place = UVec2::from(lattice.storage.slot(cell)?) / SIDE;
+        Some((place.y * self.chunks_across.x + place.x) as usize)
+    }
+
+    /// `chunk` and those that a step from it can lead to, some more than once.
+    fn chunks_around(&self, lattice: &Lattice, chunk: usize) -> impl Iterator<Item = usize> {
+        let (min, end) = self.corners(lattice, chunk);
+        let (min, end) = (min.as_ivec2(), end.as_ivec2());
+        let probes = [min - 2, min - 1, min, end, end + 1];
+        let slots = probes
+            .into_iter()
+            .flat_map(move |row| probes.map(|column| IVec2::new(column.x, row.y)));
+        slots.filter_map(|slot| {
+            self.chunk_of(
+                lattice,
+                lattice
+                    .storage
+                    .cell(TilePos::from_signed(lattice.in_ring(slot)))?,
+            )
+        })
     }
 
     fn place(&self, chunk: usize) -> UVec2 {
@@ -178,10 +208,10 @@ impl Regions {
         UVec2::new(chunk as u32 % across, chunk as u32 / across)
     }
 
-    /// A chunk's least position, and one past its greatest.
+    /// A chunk's least slot, and one past its greatest.
     fn corners(&self, lattice: &Lattice, chunk: usize) -> (UVec2, UVec2) {
         let min = self.place(chunk) * SIDE;
-        (min, (min + SIDE).min(lattice.size.into()))
+        (min, (min + SIDE).min(lattice.storage.size.into()))
     }
 
     /// The cells of a chunk that are within `rim` of its edge.
@@ -191,7 +221,7 @@ impl Regions {
         chunk: usize,
         rim: u32,
     ) -> impl Iterator<Item = Cell> + use<> {
-        let (lattice, (min, end)) = (*lattice, self.corners(lattice, chunk));
+        let (storage, (min, end)) = (lattice.storage, self.corners(lattice, chunk));
         (min.y..end.y).flat_map(move |y| {
             let whole_row = y < min.y + rim || y + rim >= end.y;
             let left_end = if whole_row {
@@ -200,7 +230,7 @@ impl Regions {
                 end.x.min(min.x + rim)
             };
             let xs = (min.x..left_end).chain(left_end.max(end.x.saturating_sub(rim))..end.x);
-            xs.map(move |x| lattice.cell_at(lattice.coords_of(TilePos::new(x, y))))
+            xs.map(move |x| storage.cell_at(storage.coords_of(TilePos::new(x, y))))
         })
     }
 
@@ -220,9 +250,12 @@ impl Regions {
             self.flood(costmap, chunk, &mut stack);
             has_changed |= self.chunks[chunk].piece_count != before;
         }
-        let around =
-            |place: UVec2| self.chunks_between(place.saturating_sub(UVec2::ONE), place + 1);
-        chunks = sorted_set(chunks.iter().flat_map(|&c| around(self.place(c))).collect());
+        chunks = sorted_set(
+            chunks
+                .iter()
+                .flat_map(|&chunk| self.chunks_around(&costmap.lattice, chunk))
+                .collect(),
+        );
         let (mut were, mut are) = (0, 0);
         for chunk in chunks {
             let crossings = self.find_crossings(costmap, chunk);
@@ -276,7 +309,8 @@ impl Regions {
             self.pieces[seed.index()] = piece;
             stack.push(seed);
             while let Some(cell) = stack.pop() {
-                let step = |dir| costmap.lattice.step(cell, dir);
+                let around = costmap.lattice.neighbours(cell);
+                let step = |dir: Dir| around[dir.index()];
                 let fresh =
                     Dirs::matching(|dir| self.pieces[step(dir).index()] == Piece::UNFLOODED);
                 for dir in fresh & costmap.tile(cell).moves & costmap.entries(cell) {
@@ -300,7 +334,8 @@ impl Regions {
             if from == Piece::WALL {
                 return;
             }
-            let piece = |dir| self.pieces[costmap.lattice.step(cell, dir).index()];
+            let around = costmap.lattice.neighbours(cell);
+            let piece = |dir: Dir| self.pieces[around[dir.index()].index()];
             let (moves, entries) = (costmap.tile(cell).moves, costmap.entries(cell));
             // A two-way crossing is listed from its lesser piece only.
             let greater = Dirs::matching(|dir| piece(dir) > from);

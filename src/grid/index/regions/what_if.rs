@@ -30,10 +30,16 @@ impl WhatIfRegions<'_> {
         }
     }
 
-    pub fn connects(&self, from: Cell, to: Cell) -> bool {
-        let region = |cell| self.node(cell).map(|node| self.components.region(node));
-        (region(from).zip(region(to)))
-            .is_some_and(|(from, to)| self.components.reach(smallvec![from]).contains(to))
+    /// Whether a path would lead from `from` to any of `goals`.
+    pub fn connects(&self, from: Cell, goals: &[Cell]) -> bool {
+        let region = |&cell: &Cell| self.node(cell).map(|node| self.components.region(node));
+        let reach = region(&from).map(|from| self.components.reach(smallvec![from]));
+        reach.is_some_and(|reach| {
+            goals
+                .iter()
+                .filter_map(region)
+                .any(|goal| reach.contains(goal))
+        })
     }
 }
 
@@ -65,7 +71,8 @@ impl Regions {
         }
         let touched = walls
             .iter()
-            .flat_map(|&wall| self.chunks_touched(lattice, wall));
+            .flat_map(|&wall| lattice.block(wall))
+            .filter_map(|near| self.chunk_of(lattice, near));
         let touched = sorted_set(touched.collect());
         let untouched = |piece: Piece| touched.binary_search(&piece.chunk()).is_err();
         // Each open cell of a touched chunk stands as a piece of its own.

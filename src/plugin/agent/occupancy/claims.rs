@@ -47,7 +47,7 @@ pub enum ClaimError {
     #[error("{0} is in the way")]
     Taken(Entity),
     /// It is outside the grid.
-    #[error("({}, {}) is off the map", .0.x, .0.y)]
+    #[error("({}, {}) is off the map", .0.x as i32, .0.y as i32)]
     OffMap(TilePos),
     /// The unit is not an occupant of a grid, or the plugin has not yet seen it.
     #[error("the entity is not yet an occupant of a grid")]
@@ -181,6 +181,7 @@ impl Occupancy {
             && (old_base, traffic.crowd[id].grid) == (base, key)
             && grid.has_footprint(&traffic.crowd[id].footprint)
         {
+            traffic.crowd.slide_to(grid.costmap.lattice);
             if traffic.crowd[id].cell != cell {
                 traffic.crowd.put(id, cell);
             }
@@ -188,8 +189,12 @@ impl Occupancy {
         }
         self.release(unit);
         let footprint = grid.footprint();
-        if (self.maps.get(&base)).is_some_and(|map| map.traffic.crowd.lattice != footprint.lattice)
-        {
+        if (self.maps.get(&base)).is_some_and(|map| {
+            !map.traffic
+                .crowd
+                .lattice
+                .shares_cells_with(&footprint.lattice)
+        }) {
             self.maps.remove(&base);
             self.units.retain(|_, place| place.0 != base);
         }
@@ -197,6 +202,7 @@ impl Occupancy {
             traffic: Traffic::new(footprint.lattice),
             units: Vec::new(),
         });
+        map.traffic.crowd.slide_to(footprint.lattice);
         let id = map.traffic.crowd.add(Body::new(
             key,
             footprint,

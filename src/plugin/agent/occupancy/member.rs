@@ -6,7 +6,7 @@ use crate::{
     grid::Cost,
     plugin::{
         ActivePath, Agent, FollowPath, GridState, Journey, MapTraffic, Occupancy, Occupant, Order,
-        PathStatus, Presence, Pursue, Registration, RequestTable, Stuck, watched,
+        PathStatus, Presence, Pursue, Registration, RequestTable, Stuck,
     },
     traffic::{BodyId, Control, Crowd, Errand, Hold, Purpose},
 };
@@ -49,12 +49,7 @@ impl MemberItem<'_, '_> {
         self.presence.field_part = None;
         let tile = crowd.lattice.pos(crowd[id].cell);
         // The map may have shrunk under a path that is yet to be replaced.
-        let fits = |active: &ActivePath| {
-            crowd
-                .lattice
-                .cell(active.path.data.bounds.max.into())
-                .is_some()
-        };
+        let fits = |active: &ActivePath| crowd.lattice.can_store(active.path.data.bounds);
         let active = self
             .active
             .as_mut()
@@ -122,12 +117,9 @@ impl MemberItem<'_, '_> {
             && let Some(Registration { grid, slot, .. }) = self.agent.registration
             && let Ok((state, mut table)) = tables.get_mut(grid)
             && let Some(grid) = state.grid()
+            && let Order::Path(request) = &self.agent.order
         {
-            table.list(
-                slot,
-                active.remaining(),
-                watched(grid, &body.route.errand.goal, active),
-            );
+            table.list(slot, grid, request, active);
         }
     }
 

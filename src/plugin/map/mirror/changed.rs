@@ -10,7 +10,7 @@ use bevy::{
 use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
-    grid::{Terrain, TileCost},
+    grid::{Sight, Terrain, TileCost},
     plugin::Removals,
 };
 
@@ -55,6 +55,7 @@ pub(crate) struct ChangedTiles<'w, 's> {
     maps: Watch<'w, 's, TilemapId>,
     costs: Watch<'w, 's, TileCost>,
     kinds: Watch<'w, 's, Terrain>,
+    sights: Watch<'w, 's, Sight>,
 }
 
 impl ChangedTiles<'_, '_> {
@@ -63,6 +64,7 @@ impl ChangedTiles<'_, '_> {
         Removals::<TilemapId>::keep_for(app);
         Removals::<TileCost>::keep_for(app);
         Removals::<Terrain>::keep_for(app);
+        Removals::<Sight>::keep_for(app);
     }
 
     /// Each entity that became a tile, changed as one or stopped being one, once.
@@ -71,10 +73,12 @@ impl ChangedTiles<'_, '_> {
         entities.extend(self.maps.removals.take());
         entities.extend(self.costs.removals.take());
         entities.extend(self.kinds.removals.take());
+        entities.extend(self.sights.removals.take());
         self.positions.written(&mut entities);
         self.maps.written(&mut entities);
         self.costs.written(&mut entities);
         self.kinds.written(&mut entities);
+        self.sights.written(&mut entities);
         // The lists are mostly in order already, which a merge sort makes use of.
         entities.sort_by_key(|entity| (entity.index_u32(), entity.to_bits()));
         entities.dedup();

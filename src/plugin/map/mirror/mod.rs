@@ -3,16 +3,20 @@
 //! `TilePos` and `TilemapId` are the truth: `TileStorage` is not kept in step with its tiles, and
 //! is never read. Tiles and their map can arrive and leave in any order.
 
-mod bindings;
 mod changed;
-mod descendants;
+mod editors;
 mod layout;
+mod levels;
+mod objects;
 mod passages;
 mod profiles;
 mod removals;
 mod reports;
 mod stacks;
+mod survey;
 mod writing;
+
+use std::sync::Arc;
 
 use bevy::{
     ecs::{
@@ -24,12 +28,12 @@ use bevy::{
 use bevy_ecs_tilemap::prelude::*;
 
 pub(crate) use self::{
-    bindings::*, changed::*, descendants::*, layout::*, passages::*, profiles::*, removals::*,
-    reports::*, stacks::*,
+    changed::*, editors::*, layout::*, levels::*, objects::*, passages::*, profiles::*,
+    removals::*, reports::*, stacks::*, survey::*,
 };
 use crate::{
-    grid::{GridError, Terrain, TileCost},
-    plugin::{Check, Grace, GridState, NavGrid, Paused},
+    grid::{GridError, SignedTilePos},
+    plugin::{Check, Grace, GridState, NavGrid, Paused, lineage},
     route::SearchSettings,
 };
 
@@ -37,13 +41,12 @@ use crate::{
 pub(crate) struct TileMirror {
     contents: Contents,
     layouts: EntityHashMap<Layout>,
-    /// Each tilemap that is part of a grid.
-    bindings: EntityHashMap<LayerBinding>,
     stacks: Stacks,
     passages: KnownPassages,
-    /// For each grid, the cells whose cost or kind may differ from what it holds.
-    unwritten: EntityHashMap<Vec<TilePos>>,
-    /// For each grid edited on this tick, the cells whose cost or kind changed.
+    objects: KnownObjects,
+    /// The tilemaps that take a cost, kind or sight from an entity, and the entities above them.
+    priced_layers: EntityHashSet,
+    /// For each grid edited on this tick, the cells whose kind changed.
     changed: EntityHashMap<Vec<TilePos>>,
 }
 
@@ -52,13 +55,12 @@ pub(crate) struct TileData {
     entity: Entity,
     pos: &'static TilePos,
     map: &'static TilemapId,
-    cost: Option<&'static TileCost>,
-    terrain: Option<&'static Terrain>,
+    facts: FactComponents,
 }
 
 type GridData = (
     Entity,
-    &'static NavGrid,
+    &'static mut NavGrid,
     Option<&'static SearchSettings>,
     &'static mut GridState,
 );
@@ -68,58 +70,96 @@ pub(crate) fn mirror_tiles(
     mut mirror: ResMut<TileMirror>,
     mut changed_tiles: ChangedTiles,
     mut changed_passages: ChangedPassages,
-    tiles: Query<TileData>,
+    (tiles, objects): (Query<TileData>, Objects),
     tilemaps: Tilemaps,
     mut grids: Query<GridData>,
     paused: Paused,
     mut reports: Reports,
 ) {
-    let mirror = &mut *mirror;
-    let changed = changed_tiles.take();
-    mirror.changed.clear();
-    for &entity in &changed {
-        if let Some(old) = mirror.stacks.remove(entity) {
-            mirror.unwritten.entry(old.grid).or_default().push(old.pos);
-        }
-    }
-    let changed: Vec<_> = changed
+    let (mirror, entities) = (&mut *mirror, changed_tiles.take());
+    let changed: Vec<_> = entities
         .iter()
         .filter_map(|&tile| tiles.get(tile).ok())
         .collect();
     let were_empty = mirror.note_contents(&changed, &tilemaps, &mut reports);
-    let navs = grids.iter().map(|(entity, nav, ..)| (entity, nav));
-    let layouts = Layout::of_each(navs, &mirror.contents, &tilemaps);
-    let mut moved = mirror.lay_out(layouts, &mut reports);
-
+    let surveys = mirror.survey(&tilemaps, &mut reports);
+    let mut moved = mirror.lay_out(surveys, &mut grids, &mut reports);
     // Nothing lists a tilemap's tiles, so those that did not just come must be looked for.
-    moved.retain(|map| !were_empty.contains(map) && mirror.contents.has_had_tiles(*map));
-    for tile in changed.iter().filter(|tile| !moved.contains(&tile.map.0)) {
-        mirror.stack(tile, &mut reports);
-    }
-    if !moved.is_empty() {
-        for tile in tiles.iter().filter(|tile| moved.contains(&tile.map.0)) {
-            mirror.stack(&tile, &mut reports);
-        }
-    }
-
+    moved.retain(|map| !were_empty.contains(map) && mirror.contents[map].has_tiles);
+    entities
+        .iter()
+        .for_each(|&entity| _ = mirror.stacks.remove(entity));
+    let others = tiles
+        .iter()
+        .take_while(|_| !moved.is_empty())
+        .filter(|tile| moved.contains(&tile.map.0));
+    let unstacked: Vec<_> = changed
+        .into_iter()
+        .filter(|tile| !moved.contains(&tile.map.0))
+        .chain(others)
+        .collect();
+    unstacked
+        .chunk_by(|a, b| a.map == b.map)
+        .for_each(|run| _ = mirror.stack(run, &mut reports));
+    let is_layer = |entity| mirror.priced_layers.contains(&entity);
+    mirror.objects.place(
+        &objects,
+        is_layer,
+        &tilemaps,
+        &mirror.layouts,
+        &mut mirror.stacks,
+    );
     mirror.passages.note(&mut changed_passages);
+
+    mirror.changed.clear();
     for (entity, nav, search, mut state) in &mut grids {
         state.is_paused = paused.contains(entity);
-        if state.is_paused {
-            mirror.put_off(entity);
-        } else {
+        if !state.is_paused {
             mirror.write(entity, &mut state, &mut reports);
+        } else if let Some((stacks, area)) = mirror
+            .stacks
+            .grids
+            .get_mut(&entity)
+            .zip(mirror.layouts[&entity].usable_area())
+        {
+            stacks.stale.compact(area);
         }
-        state.place(mirror.layouts[&entity].placements(&mirror.contents, &tilemaps));
+        state.place(mirror.layouts[&entity].placements(&tilemaps));
         state.configure(search, nav.landmarks, nav.cache);
     }
-    mirror.unwritten.retain(|&grid, _| grids.contains(grid));
     mirror.passages.tidy(|grid| grids.contains(grid));
 }
 
 impl TileMirror {
     pub fn is_in_a_grid(&self, map: Entity) -> bool {
-        self.bindings.contains_key(&map)
+        self.stacks.binding(map).is_some()
+    }
+
+    /// The entities that the tilemaps of any grid are at or beneath.
+    pub fn roots(&self) -> EntityHashSet {
+        self.layouts
+            .values()
+            .flat_map(|it| &it.source.1)
+            .map(|map| map.root)
+            .collect()
+    }
+
+    /// Whether a cost, kind or sight on an entity that is not a tile has a meaning.
+    pub fn understands(&self, entity: Entity) -> bool {
+        self.priced_layers.contains(&entity) || self.objects.understood.contains(&entity)
+    }
+
+    /// Whether all of a grid's tiles were loaded beneath it, and nothing gives any a cost.
+    pub fn lacks_costs(&self, grid: Entity) -> bool {
+        let maps = self.layouts.get(&grid).map_or(&[][..], |it| &it.source.1);
+        let with_tiles = || maps.iter().filter(|it| it.content.has_tiles);
+        with_tiles().next().is_some()
+            && with_tiles().all(|it| it.map != it.root && !it.has_costs())
+            && self
+                .stacks
+                .grids
+                .get(&grid)
+                .is_some_and(|it| it.objects.is_empty())
     }
 
     /// The passages whose grid has no `NavGrid`, each with the entity that it names.
@@ -138,101 +178,170 @@ impl TileMirror {
     ) -> EntityHashSet {
         let mut were_empty = EntityHashSet::new();
         for run in changed.chunk_by(|a, b| a.map == b.map) {
-            let map = run[0].map.0;
-            were_empty.extend((!self.contents.has_had_tiles(map)).then_some(map));
-            let has_costs = |tile: &TileDataItem| tile.cost.is_some() || tile.terrain.is_some();
-            let costed = run.iter().find(|tile| has_costs(tile));
-            self.contents
-                .note(map, costed.map_or(Content::Tiles, |_| Content::Costs));
-            if let Some(tile) = costed.filter(|_| !tilemaps.may_exist(map)) {
+            let (map, facts) = (run[0].map.0, || run.iter().map(|tile| tile.facts.get()));
+            let content = self.contents.entry(map).or_default();
+            were_empty.extend((!core::mem::replace(&mut content.has_tiles, true)).then_some(map));
+            if were_empty.contains(&map) {
+                content.open_tiles += facts().filter(|it| it.is_open()).count() as u32;
+                content.bare_tiles += facts().filter(|it| it.cost.is_none()).count() as u32;
+            }
+            let costed = facts().position(|it| !it.is_empty());
+            content.has_costs |= costed.is_some();
+            if let Some(index) = costed.filter(|_| !tilemaps.may_exist(map)) {
                 let (component, needs) = ("TileCost", "a TilemapId whose entity exists");
-                reports.reject(tile.entity, GridError::Misplaced { component, needs });
+                reports.reject(run[index].entity, GridError::Misplaced { component, needs });
             }
         }
-        for map in tilemaps.with_a_size() {
-            self.contents.note(map, Content::Nothing);
-        }
+        tilemaps
+            .with_a_size()
+            .for_each(|map| _ = self.contents.entry(map).or_default());
         self.contents.retain(|&map, _| tilemaps.may_exist(map));
-        for (&map, &content) in self.contents.iter() {
-            if tilemaps.is_under_a_cycle(map) {
-                (reports.rejections).note(map, GridError::ParentCycle, Grace::None);
-            } else if content == Content::Costs && !tilemaps.names_a_grid(map) {
-                let component = "tiles' TileCost";
-                let needs = "a NavGrid on or above the tilemap, or a NavLayer on it";
-                let error = GridError::Misplaced { component, needs };
-                reports.rejections.note(map, error, Grace::Spawning);
-            }
-        }
         were_empty
     }
 
-    /// Adopts `layouts`. Returns the tilemaps that have a new place, and so no tile on any cell.
-    fn lay_out(&mut self, layouts: EntityHashMap<Layout>, reports: &mut Reports) -> EntityHashSet {
-        let mut moved = self.move_tilemaps(&layouts);
-        for (&grid, layout) in &layouts {
-            let old = self.layouts.remove(&grid);
-            layout.report_new_faults(grid, old.as_ref(), reports);
-            if old.as_ref().is_none_or(|old| old.size != layout.size) {
-                self.stacks.reset(grid, layout.usable_size());
-                moved.extend(layout.bindings.iter().map(|(map, _)| *map));
-            }
-            let bare = |layout: &Layout| (layout.size, layout.no_tile, layout.no_cost);
-            if old.is_none_or(|old| bare(&old) != bare(layout)) {
-                (self.unwritten).insert(grid, self.stacks.positions(grid).collect());
+    /// The tilemaps of each grid, in the order of their entities.
+    fn survey(
+        &mut self,
+        tilemaps: &Tilemaps,
+        reports: &mut Reports,
+    ) -> EntityHashMap<Vec<Surveyed>> {
+        let mut surveys = EntityHashMap::<Vec<_>>::new();
+        self.priced_layers.clear();
+        for (&map, content) in &mut self.contents {
+            match tilemaps.descent(map) {
+                Ok(descent) => {
+                    let mut now = Surveyed {
+                        map,
+                        descent,
+                        shape: tilemaps.shape(map),
+                        content: *content,
+                    };
+                    let maps = self
+                        .layouts
+                        .get(&descent.grid)
+                        .map_or(&[][..], |it| &it.source.1);
+                    content.has_drifted |= maps
+                        .binary_search_by_key(&map, |it| it.map)
+                        .is_ok_and(|index| has_drifted(&maps[index], &now));
+                    now.content = *content;
+                    if !descent.facts.is_empty() {
+                        self.priced_layers
+                            .extend(lineage(map, &tilemaps.nodes).map(|node| node.0));
+                    }
+                    surveys.entry(descent.grid).or_default().push(now);
+                }
+                Err(_) if tilemaps.is_under_a_cycle(map) => {
+                    (reports.rejections).note(map, GridError::ParentCycle, Grace::None)
+                }
+                Err(Outside::NoGridAbove) if content.has_costs => {
+                    let (component, needs) = (
+                        "tiles' TileCost",
+                        "a NavGrid or a NavLayer on or above the tilemap",
+                    );
+                    reports.rejections.note(
+                        map,
+                        GridError::Misplaced { component, needs },
+                        Grace::Spawning,
+                    );
+                }
+                Err(_) => {}
             }
         }
-        for (gone, _) in core::mem::replace(&mut self.layouts, layouts) {
-            self.stacks.reset(gone, None);
+        surveys
+            .values_mut()
+            .for_each(|maps| maps.sort_unstable_by_key(|it| it.map));
+        surveys
+    }
+
+    /// Lays out again each grid whose tilemaps or settings have changed. Returns the tilemaps that have a new
+    /// place, and so no tile on any cell.
+    fn lay_out(
+        &mut self,
+        mut surveys: EntityHashMap<Vec<Surveyed>>,
+        grids: &mut Query<GridData>,
+        reports: &mut Reports,
+    ) -> EntityHashSet {
+        for (grid, gone) in self.layouts.extract_if(|&grid, _| !grids.contains(grid)) {
+            gone.bindings
+                .keys()
+                .for_each(|&map| _ = self.stacks.unbind(map));
+            self.stacks.grids.remove(&grid);
+        }
+        let mut changed = Vec::new();
+        for (grid, mut nav, _, mut state) in grids {
+            let (maps, old) = (
+                surveys.remove(&grid).unwrap_or_default(),
+                self.layouts.entry(grid).or_default(),
+            );
+            if state.base.replace(grid) == Some(grid)
+                && (&*nav, &maps) == (&old.source.0, &old.source.1)
+            {
+                continue;
+            }
+            let mut new = Layout::new(grid, &nav, maps, old);
+            if nav.origin.is_none()
+                && let origin @ Some(_) = new.fixed_origin(grid)
+            {
+                (nav.origin, new.source.0.origin) = (origin, origin);
+            }
+            (new.faults
+                .iter()
+                .filter(|fault| !old.faults.contains(fault)))
+            .for_each(|&(entity, error)| reports.reject(entity, error));
+            state.offsets = Arc::new(
+                new.bindings
+                    .iter()
+                    .map(|(&map, it)| (map, it.offset))
+                    .collect(),
+            );
+            state.is_open_ended = new.is_open_ended();
+            let place = |it: &LayerBinding| (it.offset, it.area, it.has_size);
+            let has_left = |&(map, was): &(&Entity, &LayerBinding)| {
+                new.bindings.get(map).map(place) != Some(place(was))
+            };
+            let left = old
+                .bindings
+                .iter()
+                .filter(has_left)
+                .filter_map(|(&map, _)| self.stacks.unbind(map))
+                .count();
+            let stale = &mut self.stacks.grids.entry(grid).or_default().stale;
+            stale.is_replaced |= left == old.bindings.len();
+            stale.areas.extend(new.usable_area().filter(|_| {
+                new.bare != old.bare || (new.bare.are_all_ground && new.area != old.area)
+            }));
+            *old = new;
+            changed.push(grid);
+        }
+        // A tilemap may go from one grid to another, so all have left before any joins.
+        let mut moved = EntityHashSet::new();
+        for (grid, layout) in changed.into_iter().map(|grid| (grid, &self.layouts[&grid])) {
+            self.stacks
+                .fit(grid, layout.usable_area().unwrap_or_default());
+            for (&map, &binding) in &layout.bindings {
+                moved.extend(self.stacks.binding(map).is_none().then_some(map));
+                self.stacks.bind(map, binding);
+            }
         }
         moved
     }
 
-    /// Takes each tilemap off any place that it has left, and returns those that have a new one.
-    fn move_tilemaps(&mut self, layouts: &EntityHashMap<Layout>) -> EntityHashSet {
-        let bindings = layouts.values().flat_map(|it| it.bindings.iter().copied());
-        let old_bindings = core::mem::replace(&mut self.bindings, bindings.collect());
-        for (&map, binding) in &old_bindings {
-            if self.bindings.get(&map) != Some(binding) {
-                let cells = self.unwritten.entry(binding.grid).or_default();
-                self.stacks.remove_map(map, binding, cells);
-            }
+    /// Puts tiles of one tilemap on their cells, if it is part of a grid.
+    fn stack(&mut self, tiles: &[TileDataItem], reports: &mut Reports) -> Option<()> {
+        let (binding, mut add) = self.stacks.adder(tiles[0].map.0)?;
+        for tile in tiles {
+            let pos = binding.offset.saturating_add_unsigned(tile.pos.into());
+            let fault = if binding.area.contains(pos) {
+                add(tile.entity, TilePos::from_signed(pos), tile.facts.get());
+                tile.facts
+                    .cost
+                    .is_some_and(|cost| cost.is_zero())
+                    .then_some(GridError::ZeroCost(*tile.pos))
+            } else {
+                Some(GridError::OffMap(*tile.pos))
+            };
+            reports.rejections.update(tile.entity, Check::Tile, fault);
         }
-        let has_moved =
-            |&(map, binding): &(&Entity, &LayerBinding)| old_bindings.get(map) != Some(binding);
-        self.bindings
-            .iter()
-            .filter(has_moved)
-            .map(|(&map, _)| map)
-            .collect()
-    }
-
-    /// Puts a tile on its cell, if its tilemap is part of a grid.
-    fn stack(&mut self, tile: &TileDataItem, reports: &mut Reports) {
-        let binding = self.bindings.get(&tile.map.0);
-        let Some((binding, size)) =
-            binding.and_then(|binding| Some((binding, self.stacks.size(binding.grid)?)))
-        else {
-            return;
-        };
-        let pos = TilePos::from(UVec2::from(*tile.pos).saturating_add(binding.offset));
-        let is_on_its_map =
-            (binding.size).is_none_or(|size| tile.pos.within_map_bounds(&size.into()));
-        if !pos.within_map_bounds(&size) || !is_on_its_map {
-            let fault = Some(GridError::OffMap(*tile.pos));
-            return reports.rejections.update(tile.entity, Check::Tile, fault);
-        }
-        let is_zero = tile.cost.is_some_and(|cost| cost.is_zero());
-        let fault = is_zero.then_some(GridError::ZeroCost(*tile.pos));
-        reports.rejections.update(tile.entity, Check::Tile, fault);
-        self.unwritten.entry(binding.grid).or_default().push(pos);
-        self.stacks.add(Stacked {
-            tile: tile.entity,
-            map: tile.map.0.index(),
-            grid: binding.grid,
-            pos,
-            level: binding.level,
-            cost: tile.cost.copied().filter(|cost| !cost.is_zero()),
-            terrain: tile.terrain.copied(),
-        });
+        Some(())
     }
 }

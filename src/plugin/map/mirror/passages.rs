@@ -1,4 +1,4 @@
-//! The links and forbidden steps that components ask for.
+//! The links, forbidden steps and edge costs that components ask for.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use bevy::{
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
-    grid::{Edit, Grid, GridError, Link},
+    grid::{Edit, Grid, GridError, Lattice, Link},
     plugin::{Check, NavPassage, Passage, Removals, Reports},
 };
 
@@ -24,6 +24,7 @@ pub(crate) struct ChangedPassages<'w, 's> {
 enum Crossing {
     Link(TilePos, TilePos),
     Forbidden(TilePos, TilePos),
+    Tolled(TilePos, TilePos),
 }
 
 impl Crossing {
@@ -36,6 +37,10 @@ impl Crossing {
             Passage::TwoWayLink(one) => (link(one), Some(link(one.reversed()))),
             Passage::ForbiddenStep(a, b) => (step(a, b), None),
             Passage::ThinWall(a, b) => (step(a, b), Some(step(b, a))),
+            Passage::OneWayEdgeCost(a, b, toll) => ((Self::Tolled(a, b), toll), None),
+            Passage::EdgeCost(a, b, toll) => {
+                ((Self::Tolled(a, b), toll), Some((Self::Tolled(b, a), toll)))
+            }
         };
         [there].into_iter().chain(back)
     }
@@ -51,6 +56,7 @@ impl Crossing {
             (Self::Link(from, to), None) => Edit::Unlink(from, to),
             (Self::Forbidden(from, to), Some(_)) => Edit::Forbid(from, to),
             (Self::Forbidden(from, to), None) => Edit::Allow(from, to),
+            (Self::Tolled(from, to), toll) => Edit::EdgeCost(from, to, toll.unwrap_or(0)),
         }
     }
 }
@@ -96,13 +102,7 @@ impl KnownPassages {
             && let Some(passage) = on_grid.passages.remove(&entity)
         {
             on_grid.offered.remove(&entity);
-            on_grid.surplus.remove(&entity);
-            for (crossing, toll) in Crossing::of(passage) {
-                if on_grid.taken.remove(&(crossing, toll, entity.to_bits())) {
-                    on_grid.link_count -= usize::from(crossing.is_link());
-                    on_grid.unsure.push(crossing);
-                }
-            }
+            on_grid.give_up(entity, passage);
         }
     }
 
@@ -118,8 +118,8 @@ impl KnownPassages {
         (self.grids.iter()).map(|(&grid, on_grid)| (grid, on_grid.passages.keys().copied()))
     }
 
-    /// The edits that give `grid`, which `owner` has just made, all its passages.
-    pub fn all_edits(&mut self, owner: Entity, grid: &Grid, reports: &mut Reports) -> Vec<Edit> {
+    /// Takes note that `owner` has made its grid anew, with no passages.
+    pub fn forget_edits(&mut self, owner: Entity) {
         if let Some(on_grid) = self.grids.get_mut(&owner) {
             *on_grid = OnGrid {
                 offered: on_grid.passages.keys().copied().collect(),
@@ -127,38 +127,79 @@ impl KnownPassages {
                 ..default()
             };
         }
-        self.edits(owner, grid, reports)
     }
 
-    /// The edits that bring the passages of `grid`, the grid of `owner`, up to date.
-    pub fn edits(&mut self, owner: Entity, grid: &Grid, reports: &mut Reports) -> Vec<Edit> {
+    /// The edits that bring the passages of `grid`, the grid of `owner`, up to date as it takes `lattice`.
+    /// If it `is_open_ended`, those with an end outside its area wait for that to be loaded.
+    pub fn edits(
+        &mut self,
+        owner: Entity,
+        grid: &Grid,
+        lattice: &Lattice,
+        is_open_ended: bool,
+        reports: &mut Reports,
+    ) -> Vec<Edit> {
         let Some(on_grid) = self.grids.get_mut(&owner) else {
             return Vec::new();
         };
+        let check = |edit| grid.check(lattice, edit);
+        if lattice.area() != grid.area() {
+            let fits = |lattice, passage| {
+                Crossing::of(passage).all(|it| grid.check(lattice, it.0.edit(None)).is_ok())
+            };
+            let all = on_grid
+                .passages
+                .iter()
+                .map(|(&entity, &passage)| (entity, passage));
+            for (entity, passage) in Vec::from_iter(
+                all.filter(|it| fits(lattice, it.1) != fits(&grid.costmap.lattice, it.1)),
+            ) {
+                on_grid.give_up(entity, passage);
+                on_grid.offered.insert(entity);
+            }
+        }
         for entity in core::mem::take(&mut on_grid.offered) {
-            let fault = on_grid.take(entity, grid).err();
+            let fault = on_grid
+                .take(entity, check)
+                .err()
+                .filter(|error| !(is_open_ended && matches!(error, GridError::OffMap(_))));
             if fault == Some(GridError::TooManyLinks) {
                 on_grid.surplus.insert(entity);
             }
             reports.rejections.update(entity, Check::Passage, fault);
         }
         while let Some(&entity) = on_grid.surplus.first()
-            && on_grid.take(entity, grid).is_ok()
+            && on_grid.take(entity, check).is_ok()
         {
             on_grid.surplus.pop_first();
         }
         (core::mem::take(&mut on_grid.unsure).into_iter())
-            .map(|crossing| crossing.edit(on_grid.least_toll(crossing)))
+            .map(|crossing| crossing.edit(on_grid.toll(crossing)))
+            .filter(|&edit| check(edit).is_ok())
             .collect()
     }
 }
 
 impl OnGrid {
-    fn take(&mut self, entity: Entity, grid: &Grid) -> Result<(), GridError> {
+    fn give_up(&mut self, entity: Entity, passage: Passage) {
+        self.surplus.remove(&entity);
+        for (crossing, toll) in Crossing::of(passage) {
+            if self.taken.remove(&(crossing, toll, entity.to_bits())) {
+                self.link_count -= usize::from(crossing.is_link());
+                self.unsure.push(crossing);
+            }
+        }
+    }
+
+    fn take(
+        &mut self,
+        entity: Entity,
+        check: impl Fn(Edit) -> Result<(), GridError>,
+    ) -> Result<(), GridError> {
         let passage = self.passages[&entity];
         let mut link_count = self.link_count;
         for (crossing, toll) in Crossing::of(passage) {
-            grid.check(crossing.edit(Some(toll)))?;
+            check(crossing.edit(Some(toll)))?;
             link_count += usize::from(crossing.is_link());
         }
         if link_count > Grid::MAX_LINKS {
@@ -172,8 +213,16 @@ impl OnGrid {
         Ok(())
     }
 
-    fn least_toll(&self, crossing: Crossing) -> Option<u8> {
-        let &(first, toll, _) = self.taken.range((crossing, 0, 0)..).next()?;
-        (first == crossing).then_some(toll)
+    /// The cheapest of several links, and the greatest of several edge costs.
+    fn toll(&self, crossing: Crossing) -> Option<u8> {
+        let mut asked = self
+            .taken
+            .range((crossing, 0, 0)..=(crossing, u8::MAX, u64::MAX));
+        let &(_, toll, _) = if crossing.is_link() {
+            asked.next()
+        } else {
+            asked.next_back()
+        }?;
+        Some(toll)
     }
 }

@@ -52,6 +52,7 @@ pub(crate) fn mirror_profiles(
             .get(nav.grid)
             .ok()
             .map(|(_, config, state)| (config, state));
+        state.base = Some(nav.grid);
         state.is_paused = paused.contains(entity) || base.is_some_and(|base| base.1.is_paused);
         let Some(((config, base_state), base)) = base.zip(base.and_then(|base| base.1.grid()))
         else {
@@ -102,6 +103,8 @@ pub(crate) fn mirror_profiles(
             }
         }
         state.placements.clone_from(&base_state.placements);
+        state.offsets.clone_from(&base_state.offsets);
+        state.is_open_ended = base_state.is_open_ended;
         state.configure(search, config.landmarks, config.cache);
     }
 }

@@ -1,167 +1,239 @@
-//! The tiles on each cell of each grid.
+//! The tiles and objects on each cell of each grid.
 
 use bevy::{
-    ecs::entity::{EntityHashMap, EntityIndex},
-    math::FloatOrd,
-    prelude::*,
+    ecs::entity::EntityHashMap, math::FloatOrd, platform::collections::HashMap, prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
+use slab::Slab;
+use smallvec::SmallVec;
 
 use crate::{
-    grid::{Terrain, TileCost, positions_between},
-    plugin::LayerBinding,
+    grid::{Sight, Terrain, TileCost, overlap, positions_in, size_of_area},
+    plugin::{AreaTable, BareCells, Facts, Height, LayerBinding},
 };
-
-const NONE: u32 = u32::MAX;
 
 /// A tile as it was last seen.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stacked {
-    pub tile: Entity,
-    pub map: EntityIndex,
-    pub grid: Entity,
-    pub pos: TilePos,
-    pub level: f32,
-    pub cost: Option<TileCost>,
-    pub terrain: Option<Terrain>,
+struct Stacked {
+    tile: Entity,
+    pos: TilePos,
+    layer: u32,
+    facts: Facts,
+    /// One more than the index of the next tile on its cell, or 0.
+    next: u32,
 }
 
 /// A linked list for each cell, through a table indexed by entity.
 #[derive(Default)]
 pub(crate) struct Stacks {
-    /// Each tile, with the index of the next on its cell.
-    tiles: Vec<Option<(Stacked, u32)>>,
-    grids: EntityHashMap<Tops>,
+    tiles: Vec<Option<Stacked>>,
+    layers: Slab<LayerBinding>,
+    /// The layer of each tilemap.
+    maps: EntityHashMap<usize>,
+    pub grids: EntityHashMap<GridStacks>,
 }
 
-struct Tops {
-    size: TilemapSize,
-    /// The first tile of each cell.
-    first: Vec<u32>,
+#[derive(Default)]
+pub(crate) struct GridStacks {
+    /// As `Stacked::next`.
+    first: AreaTable<u32>,
+    /// How many tilemaps cover each cell.
+    cover: AreaTable<u16>,
+    pub objects: HashMap<TilePos, SmallVec<[(Entity, Facts); 1]>>,
+    pub stale: Stale,
+}
+
+/// The cells that may differ from what the grid holds.
+#[derive(Default)]
+pub(crate) struct Stale {
+    pub cells: Vec<TilePos>,
+    pub areas: Vec<IRect>,
+    /// Whether the area has changed and no tilemap has stayed, as when one level takes another's place.
+    pub is_replaced: bool,
+}
+
+impl Stale {
+    pub fn within(&self, area: IRect) -> impl Iterator<Item = TilePos> {
+        let cells = self
+            .cells
+            .iter()
+            .copied()
+            .filter(move |&pos| area.contains(UVec2::from(pos).as_ivec2()));
+        cells.chain(
+            self.areas
+                .iter()
+                .flat_map(move |&part| positions_in(overlap(part, area))),
+        )
+    }
+
+    /// Keeps the edits to a paused grid of `area` from piling up.
+    pub fn compact(&mut self, area: IRect) {
+        if self.cells.len() + self.areas.len() > size_of_area(area).element_product() as usize {
+            (self.cells, self.areas) = (Vec::new(), vec![area]);
+        }
+    }
+}
+
+/// What a cell comes to.
+#[derive(Clone, Copy)]
+pub(crate) struct Resolved {
+    pub cost: TileCost,
+    pub terrain: Terrain,
+    pub sight: Option<Sight>,
 }
 
 impl Stacks {
-    /// Empties a grid, and gives it a size or forgets it.
-    pub fn reset(&mut self, grid: Entity, size: Option<TilemapSize>) {
-        for mut next in self
-            .grids
-            .remove(&grid)
-            .into_iter()
-            .flat_map(|tops| tops.first)
-        {
-            while let Some((_, after)) = self.tiles.get_mut(next as usize).and_then(Option::take) {
-                next = after;
-            }
-        }
-        if let Some(size) = size {
-            let first = vec![NONE; size.count()];
-            self.grids.insert(grid, Tops { size, first });
-        }
+    pub fn binding(&self, map: Entity) -> Option<&LayerBinding> {
+        Some(&self.layers[*self.maps.get(&map)?])
     }
 
-    pub fn size(&self, grid: Entity) -> Option<TilemapSize> {
-        self.grids.get(&grid).map(|tops| tops.size)
+    /// Makes room for a grid's area. No tilemap may still be bound outside it.
+    pub fn fit(&mut self, grid: Entity, area: IRect) {
+        let stacks = self.grids.entry(grid).or_default();
+        stacks.first.fit(area);
+        stacks.cover.fit(area);
     }
 
-    pub fn positions(&self, grid: Entity) -> impl Iterator<Item = TilePos> + use<> {
-        positions_between(UVec2::ZERO, self.size(grid).unwrap_or_default().into())
-    }
-
-    /// Takes off the tiles that `map` has as `binding`, and adds their positions to `cells`.
-    pub fn remove_map(&mut self, map: Entity, binding: &LayerBinding, cells: &mut Vec<TilePos>) {
-        let end = binding
-            .offset
-            .saturating_add(binding.size.unwrap_or(UVec2::MAX));
-        let end = end.min(self.size(binding.grid).unwrap_or_default().into());
-        let tiles = positions_between(binding.offset, end).flat_map(self.cells(binding.grid));
-        let its_own = tiles.filter(|stacked| stacked.map == map.index());
-        for tile in its_own.map(|stacked| stacked.tile).collect::<Vec<_>>() {
-            cells.extend(self.remove(tile).map(|stacked| stacked.pos));
-        }
-    }
-
-    /// Adds a tile that is on no cell. Its position must be within its grid's size.
-    pub fn add(&mut self, tile: Stacked) {
-        let Some(tops) = self.grids.get_mut(&tile.grid) else {
-            return;
-        };
-        let index = tile.tile.index_u32();
-        if self.tiles.len() <= index as usize {
-            self.tiles.resize(index as usize + 1, None);
-        }
-        let next = core::mem::replace(&mut tops.first[tile.pos.to_index(&tops.size)], index);
-        self.tiles[index as usize] = Some((tile, next));
-    }
-
-    pub fn remove(&mut self, entity: Entity) -> Option<Stacked> {
-        let index = entity.index_u32();
-        let (tile, after) = self
-            .tiles
-            .get_mut(index as usize)?
-            .take_if(|slot| slot.0.tile == entity)?;
-        let tops = self.grids.get_mut(&tile.grid)?;
-        let first = &mut tops.first[tile.pos.to_index(&tops.size)];
-        if *first == index {
-            *first = after;
-        } else {
-            let mut previous = *first;
-            while let Some((_, next)) = self
-                .tiles
-                .get_mut(previous as usize)
-                .and_then(Option::as_mut)
-            {
-                previous = *next;
-                if *next == index {
-                    *next = after;
-                    break;
+    /// Binds a tilemap that is not bound, or is bound to the same place.
+    pub fn bind(&mut self, map: Entity, binding: LayerBinding) {
+        let stacks = self.grids.entry(binding.grid).or_default();
+        match self.maps.get(&map) {
+            Some(&layer) if self.layers[layer] == binding => return,
+            Some(&layer) => self.layers[layer] = binding,
+            None => {
+                self.maps.insert(map, self.layers.insert(binding));
+                for pos in positions_in(binding.area).take_while(|_| binding.has_size) {
+                    *stacks.cover.get_mut(pos) = stacks.cover.get(pos).wrapping_add(1);
                 }
             }
         }
-        Some(tile)
+        stacks.stale.areas.push(binding.area);
     }
 
-    /// Looks up the tiles on cells of `grid`.
-    pub fn cells<'a>(&'a self, grid: Entity) -> impl Fn(TilePos) -> Stack<'a> {
-        let tops = self.grids.get(&grid);
-        move |pos| Stack {
-            tiles: &self.tiles,
-            next: tops.map_or(NONE, |tops| tops.first[pos.to_index(&tops.size)]),
+    /// Takes a tilemap and its tiles off their grid.
+    pub fn unbind(&mut self, map: Entity) -> Option<()> {
+        let layer = self.maps.remove(&map)?;
+        let binding = self.layers.remove(layer);
+        let stacks = self.grids.get_mut(&binding.grid)?;
+        for pos in positions_in(binding.area) {
+            unlink(&mut self.tiles, stacks.first.get_mut(pos), |tile| {
+                tile.layer as usize == layer
+            });
+            *stacks.cover.get_mut(pos) =
+                stacks.cover.get(pos).wrapping_sub(binding.has_size.into());
+        }
+        stacks.stale.areas.push(binding.area);
+        Some(())
+    }
+
+    /// Gives a function that adds a tile of `map` which is on no cell, at a position within its area.
+    pub fn adder(
+        &mut self,
+        map: Entity,
+    ) -> Option<(LayerBinding, impl FnMut(Entity, TilePos, Facts))> {
+        let layer = *self.maps.get(&map)?;
+        let binding = self.layers[layer];
+        let (stacks, tiles) = (self.grids.get_mut(&binding.grid)?, &mut self.tiles);
+        let is_stale = stacks.stale.areas.contains(&binding.area);
+        let add = move |tile: Entity, pos, facts| {
+            let index = tile.index_u32();
+            if tiles.len() <= index as usize {
+                tiles.resize(index as usize + 1, None);
+            }
+            let next = core::mem::replace(stacks.first.get_mut(pos), index + 1);
+            tiles[index as usize] = Some(Stacked {
+                tile,
+                pos,
+                layer: layer as u32,
+                facts,
+                next,
+            });
+            stacks.stale.cells.extend((!is_stale).then_some(pos));
+        };
+        Some((binding, add))
+    }
+
+    pub fn remove(&mut self, entity: Entity) -> Option<()> {
+        let tile = self
+            .tiles
+            .get(entity.index_u32() as usize)?
+            .filter(|it| it.tile == entity)?;
+        let stacks = self.grids.get_mut(&self.layers[tile.layer as usize].grid)?;
+        unlink(&mut self.tiles, stacks.first.get_mut(tile.pos), |it| {
+            it.tile == entity
+        });
+        stacks.stale.cells.push(tile.pos);
+        Some(())
+    }
+
+    /// What the cell at `pos` of a grid comes to, if it is ground.
+    ///
+    /// The cost is that of its highest tile with one, and of equally high ones the costliest. The kind and the
+    /// sight are those of its highest tile with one, unless that lies beneath the cost, as water lies
+    /// beneath a bridge. The order in which tiles came makes no difference.
+    #[inline]
+    pub fn resolve(&self, stacks: &GridStacks, bare: BareCells, pos: TilePos) -> Option<Resolved> {
+        const ABOVE_ALL: Height = [FloatOrd(f32::INFINITY); 4];
+        let tile = |number: u32| self.tiles.get((number as usize).checked_sub(1)?)?.as_ref();
+        let first = tile(stacks.first.get(pos));
+        if first.is_none() && !bare.are_all_ground && stacks.cover.get(pos) == 0 {
+            return None;
+        }
+        let objects = if stacks.objects.is_empty() {
+            None
+        } else {
+            stacks.objects.get(&pos)
+        };
+        let (mut cost, mut terrain, mut sight, mut has_tile) = (None, None, None, false);
+        let mut add = |height, facts: Facts| {
+            raise(&mut cost, facts.cost.map(|it| (height, it)));
+            raise(
+                &mut terrain,
+                facts.terrain.map(|it| (height, facts.cost, it)),
+            );
+            raise(&mut sight, facts.sight.map(|it| (height, it)));
+        };
+        for stacked in core::iter::successors(first, |it| tile(it.next)) {
+            let layer = &self.layers[stacked.layer as usize];
+            has_tile |= !layer.is_decoration;
+            add(&layer.height, stacked.facts.or(layer.facts));
+        }
+        objects
+            .into_iter()
+            .flatten()
+            .for_each(|object| add(&ABOVE_ALL, object.1));
+        let shows = |height| cost.is_none_or(|top| core::ptr::eq(height, top.0) || height >= top.0);
+        Some(Resolved {
+            cost: cost.map_or(if has_tile { bare.no_cost } else { bare.no_tile }, |top| {
+                top.1
+            }),
+            terrain: terrain
+                .filter(|it| shows(it.0))
+                .map_or_else(Terrain::default, |it| it.2),
+            sight: sight.filter(|it| shows(it.0)).map(|it| it.1),
+        })
+    }
+}
+
+#[inline(always)]
+fn raise<T: Ord>(most: &mut Option<T>, other: Option<T>) {
+    if other > *most {
+        *most = other;
+    }
+}
+
+/// Takes the tiles that match out of the list that starts at `first`.
+#[inline]
+fn unlink(tiles: &mut [Option<Stacked>], first: &mut u32, matches: impl Fn(&Stacked) -> bool) {
+    let (mut kept, mut next) = (0, *first);
+    while let Some(index) = (next as usize).checked_sub(1)
+        && let Some(tile) = tiles[index].take()
+    {
+        next = tile.next;
+        if !matches(&tile) {
+            tiles[index] = Some(Stacked { next: kept, ..tile });
+            kept = index as u32 + 1;
         }
     }
-}
-
-#[derive(Clone)]
-pub(crate) struct Stack<'a> {
-    tiles: &'a [Option<(Stacked, u32)>],
-    next: u32,
-}
-
-impl<'a> Iterator for Stack<'a> {
-    type Item = &'a Stacked;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let (tile, next) = self.tiles.get(self.next as usize)?.as_ref()?;
-        self.next = *next;
-        Some(tile)
-    }
-}
-
-impl Stack<'_> {
-    /// The cell's cost and kind. The cost is that of its highest tile with one, and of equally high
-    /// ones the costliest. The kind is that of its highest tile with one, unless that lies beneath
-    /// the cost, as water lies beneath a bridge. The order in which tiles came makes no difference.
-    pub fn resolve(self, no_tile: TileCost, no_cost: TileCost) -> (TileCost, Terrain) {
-        let bare = if self.next == NONE { no_tile } else { no_cost };
-        let level = |tile: &Stacked| FloatOrd(tile.level);
-        let costs = (self.clone()).filter_map(|tile| Some((level(tile), tile.cost?)));
-        let top = costs.max();
-        let kinds = self.filter_map(|tile| Some((level(tile), tile.cost, tile.terrain?)));
-        let kind = kinds
-            .max()
-            .filter(|kind| top.is_none_or(|top| kind.0 >= top.0));
-        (
-            top.map_or(bare, |top| top.1),
-            kind.map_or_else(Terrain::default, |kind| kind.2),
-        )
-    }
+    *first = kept;
 }

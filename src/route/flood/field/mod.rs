@@ -170,10 +170,8 @@ impl FlowField {
     /// reached. It is never a step that `grid` forbids, even if the field is out of date, and it
     /// leads out of a wall.
     pub fn next(&self, grid: &Grid, pos: TilePos) -> Option<TilePos> {
-        Some(
-            self.lattice
-                .pos(self.hop_from(grid, self.lattice.cell(pos)?)?.to),
-        )
+        let lattice = &grid.costmap.lattice;
+        Some(lattice.pos(self.hop_from(grid, lattice.cell(pos)?)?.to))
     }
 
     /// Whether the field leads to `pos` and stops there: on a source, or on a refuge.
@@ -195,8 +193,8 @@ impl FlowField {
 
     /// The step of [`Self::next`].
     pub(crate) fn hop_from(&self, grid: &Grid, cell: Cell) -> Option<Hop> {
-        let (view, lattice) = (QueryView::plain(&grid.costmap), &self.lattice);
-        if *lattice != grid.costmap.lattice {
+        let (view, lattice) = (QueryView::plain(&grid.costmap), &grid.costmap.lattice);
+        if !lattice.shares_cells_with(&self.lattice) || !grid.costmap.ground.contains(cell) {
             return None;
         }
         if !view.is_open(cell) {

@@ -8,7 +8,7 @@ use bevy::platform::collections::HashMap;
 use super::onward;
 use crate::{
     grid::{Cell, Change, Cost, Costmap, Dirs, Grid, GridRevision},
-    route::{Backward, FlowField, Parent, QueryView, Reached},
+    route::{Backward, FlowField, Parent, QueryView, Reached, Source},
     search::{Budget, Everywhere, Flood, Store, Visit},
 };
 
@@ -44,7 +44,15 @@ struct RepairJob {
 impl FlowField {
     pub(crate) fn begin_update(&mut self, grid: &Grid) {
         let costmap = &*grid.costmap;
-        let since = self.finished.filter(|_| !self.has_new_sources);
+        let (old, lattice) = (
+            core::mem::replace(&mut self.lattice, costmap.lattice),
+            &costmap.lattice,
+        );
+        let is_kept = |source: &Source| old.contains(source.pos) == lattice.contains(source.pos);
+        let has_same_cells = lattice.shares_cells_with(&old);
+        let has_same_sources =
+            !self.has_new_sources && (old == *lattice || self.sources.iter().all(is_kept));
+        let since = self.finished.filter(|_| has_same_cells && has_same_sources);
         let changes = since.and_then(|since| grid.log.since_revision(since));
         let is_local =
             |tiles: u64| tiles <= (costmap.lattice.wholesale_count() as u64).max(ALWAYS_REPAIRED);
@@ -60,7 +68,7 @@ impl FlowField {
         if let Some(changes) = changes {
             for cell in changes
                 .flat_map(Change::tiles)
-                .filter_map(|pos| costmap.lattice.cell(pos))
+                .filter_map(|pos| lattice.stored(pos))
             {
                 job.unsure.extend(costmap.lattice.block(cell));
                 job.unsure
@@ -75,7 +83,7 @@ impl FlowField {
                     .filter(|&&cell| self.is_broken(costmap, cell)),
             );
         } else {
-            if core::mem::replace(&mut self.lattice, costmap.lattice) != costmap.lattice {
+            if !has_same_cells {
                 self.pool = Default::default();
             }
             self.pool.reset(costmap.lattice.len());
