@@ -39,6 +39,15 @@ enum Command {
     },
     /// The uniform maps with diagonals that cost 1, and as hexes
     Topologies,
+    /// A world that streams round a player, and maps that wrap
+    Worlds {
+        /// Run only this part
+        #[arg(value_enum)]
+        part: Option<commands::worlds::Part>,
+        /// How far the player walks
+        #[arg(long, default_value_t = 100_000)]
+        tiles: u32,
+    },
     /// Time of one tile edit, with any rebuild
     Edits,
     /// Trips of under 20 tiles, on tiny and on huge generated maps
@@ -69,6 +78,7 @@ fn main() -> Result<()> {
         Command::Paths => commands::paths::run(&options),
         Command::Start { part } => commands::start::run(&options, part),
         Command::Topologies => commands::topologies::run(&options),
+        Command::Worlds { part, tiles } => commands::worlds::run(&options, part, tiles),
         Command::Edits => commands::edits::run(&options),
         Command::Short => commands::paths::run_short(&options),
         Command::Service => commands::service::run(&options),

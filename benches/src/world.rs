@@ -15,6 +15,19 @@ use crate::{
     map::{Map, Moves, Pos, rectangle},
 };
 
+/// Systems run on the calling thread, and each tick is 1/60 s.
+pub fn headless_app() -> App {
+    let mut app = App::new();
+    app.add_plugins((TimePlugin, TilePathPlugin::default()))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(
+            Duration::from_secs(1) / 60,
+        ));
+    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
+    app
+}
+
 pub struct Stage {
     pub app: App,
     pub grid: Entity,
@@ -23,7 +36,7 @@ pub struct Stage {
 }
 
 impl Stage {
-    /// With finished landmarks. Systems run on the calling thread, and each tick is 1/60 s.
+    /// With finished landmarks.
     pub fn new(map: &Map, moves: Moves) -> Self {
         Self::in_chunks(map, moves, map.width.max(map.height))
     }
@@ -45,15 +58,8 @@ impl Stage {
 
     /// As [`Self::in_chunks`], before the first tick.
     pub fn spawn(map: &Map, moves: Moves, side: u32) -> Self {
-        let mut app = App::new();
-        app.add_plugins((TimePlugin, TilePathPlugin::default()))
-            .insert_resource(TimeUpdateStrategy::ManualDuration(
-                Duration::from_secs(1) / 60,
-            ));
+        let mut app = headless_app();
         let world = app.world_mut();
-        for (_, schedule) in world.resource_mut::<Schedules>().iter_mut() {
-            schedule.set_executor(SingleThreadedExecutor::new());
-        }
         let size = TilemapSize::new(map.width, map.height);
         let mut stage = Self {
             grid: world.spawn(NavGrid::new(movement(moves))).id(),

@@ -220,7 +220,7 @@ fn step_cost(view: QueryView, path: &Path, index: usize) -> Option<u64> {
         path.tiles()[index - 1],
         path.tiles()[index],
     );
-    let (cell, next_cell) = (lattice.cell(here)?, lattice.cell(next)?);
+    let (cell, next_cell) = (view.costmap.ground_at(here)?, lattice.cell(next)?);
     if path.is_link(index) {
         view.link(cell, next_cell)
     } else {

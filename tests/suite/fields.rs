@@ -11,7 +11,7 @@ use crate::{
 #[track_caller]
 pub fn check_field(model: &Model, grid: &Grid, field: &FlowField, sources: &[Source]) {
     let costs = model.costs_to(sources);
-    let cost = |pos: TilePos| costs[pos.to_index(&model.size)];
+    let cost = |pos: TilePos| costs[model.index(pos)];
     for pos in model.positions() {
         assert_eq!(field.distance(pos), cost(pos), "at {pos:?}");
         let through = |step: &(TilePos, Cost, bool)| Some(cost(step.0)? + step.1);
@@ -69,7 +69,7 @@ fn a_field_keeps_to_a_one_way_step() {
 
 #[test]
 fn a_repaired_field_agrees_with_the_oracle() {
-    for_seeds(220, |seed, rng| {
+    for_seeds_and_worlds(220, |seed, rng| {
         let mut pair = Pair::new(seed, rng, SMALL);
         let (mut field, mut goals) = (FlowField::default(), Vec::new());
         for round in 0..8 {
@@ -93,7 +93,7 @@ fn a_repaired_field_agrees_with_the_oracle() {
 
 #[test]
 fn a_fleeing_field_leads_to_the_best_refuge() {
-    for_seeds(110, |seed, rng| {
+    for_seeds_and_worlds(110, |seed, rng| {
         let mut pair = Pair::new(seed, rng, SMALL);
         let mut field = FlowField::fleeing(None::<Source>, 2.0);
         for _ in 0..4 {
@@ -102,7 +102,7 @@ fn a_fleeing_field_leads_to_the_best_refuge() {
             harass(rng, &mut pair, &mut field);
             let model = &pair.model;
             let costs = model.costs_to(&threats);
-            let safety = |pos: TilePos| costs[pos.to_index(&model.size)];
+            let safety = |pos: TilePos| costs[model.index(pos)];
             let is_refuge = |&pos: &TilePos| {
                 let around = model.moves(pos, |pos| model.is_open(pos));
                 around.iter().all(|near| safety(near.0) <= safety(pos))

@@ -272,7 +272,7 @@ fn a_searcher_and_a_field_are_right_past_the_wrap_of_their_stamps() {
     let mut field = FlowField::default();
     let costs: Vec<_> = model.positions().map(|pos| model.costs_from(pos)).collect();
     let cost = |from: TilePos, to: TilePos| {
-        let cost = costs[from.to_index(&model.size)][to.to_index(&model.size)];
+        let cost = costs[model.index(from)][model.index(to)];
         cost.filter(|_| model.is_open(from))
     };
     for turn in 0..70_000 {

@@ -11,12 +11,14 @@ mod determinism;
 mod disabling;
 mod fairness;
 mod fields;
+mod floors;
 mod following;
 mod hierarchy;
 mod hostile;
 mod indexes;
 #[cfg(feature = "serde")]
 mod interruptions;
+mod levels;
 mod map_files;
 mod mirroring;
 mod orders;
@@ -32,6 +34,8 @@ mod requests;
 mod saving;
 mod smoothing;
 mod soak;
+mod streaming;
+mod tactics;
 mod textbook;
 mod ties;
 #[cfg(feature = "tuner")]
@@ -40,3 +44,4 @@ mod tuner;
 mod tuning_file;
 #[cfg(feature = "tuner")]
 mod watching;
+mod wrapping;

@@ -1,11 +1,13 @@
 //! A headless game under random edits, orders and despawns, against the oracle.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::support::{random::*, *};
 
 const SWAMP: Terrain = Terrain(1);
 const SWAMP_PRICE: TileCost = TileCost::new(2);
+
+const CHUNK: u32 = 4;
 
 struct Unit {
     entity: Entity,
@@ -23,7 +25,10 @@ struct Match {
     floor: Model,
     layer: Entity,
     covers: BTreeMap<TilePos, (Entity, TileCost)>,
-    passages: HashMap<(TilePos, TilePos, bool), Entity>,
+    /// By their ends and their kind.
+    passages: HashMap<(TilePos, TilePos, &'static str), Entity>,
+    /// In a world of chunks, the tilemap at each corner that is loaded.
+    chunks: Option<BTreeMap<[i32; 2], Entity>>,
     swamps: Vec<TilePos>,
     wader_size: u8,
     /// The plain grid, and a wader's.
@@ -40,11 +45,39 @@ struct Match {
 
 impl Match {
     fn new(seed: u64, rng: &mut Rng) -> Self {
-        let ground = Ground::new(rng);
-        let mut floor = ground.model(rng, &[2, 5, 8, 12, 18, 35], topology(seed));
-        (floor.links, floor.forbidden) = default();
+        let ground = Ground::for_seed(seed, rng);
+        let is_plain = ground.setting == Setting::Plain;
+        let sides: &[u32] = if is_plain {
+            &[2, 5, 8, 12, 18, 35]
+        } else {
+            &[8, 12, 20, 36]
+        };
+        let mut floor = ground.model(rng, sides, topology(seed));
+        (
+            floor.links,
+            floor.forbidden,
+            floor.edge_costs,
+            floor.sights,
+            floor.void,
+        ) = default();
+        floor.area = IRect {
+            min: floor.origin,
+            max: floor.origin + UVec2::from(floor.size).as_ivec2() - 1,
+        };
+        if !is_plain {
+            floor.origin = floor.origin / CHUNK as i32 * CHUNK as i32;
+            floor.area = IRect {
+                min: floor.origin,
+                max: floor.origin + floor.area.size(),
+            };
+        }
         let budget = pick(rng, &[3, 20, 60, 200, 260, 400, 1000, 16_384]);
-        let mut game = Game::new(&floor).with_budget(budget);
+        let mut game = if is_plain {
+            Game::new(&floor)
+        } else {
+            Game::unloaded(&floor)
+        }
+        .with_budget(budget);
         game.change(game.map, |nav: &mut NavGrid| {
             nav.landmarks = landmarks(rng);
             nav.cache.max_bytes = pick(rng, &[0, 4000, 1 << 20]);
@@ -56,9 +89,16 @@ impl Match {
         let wader = NavProfile::new(game.map, wader);
         Self {
             grids: [game.map, game.spawn(wader)],
-            layer: game.add_layer(),
+            layer: if is_plain {
+                game.add_layer()
+            } else {
+                Entity::PLACEHOLDER
+            },
+            chunks: (!is_plain).then(default),
             rally: goal(rng, &floor),
-            gate: rng.bool().then_some(floor.size.x / 2),
+            gate: rng
+                .bool()
+                .then_some((floor.size.x / 2).wrapping_add_signed(floor.origin.x)),
             covers: default(),
             passages: default(),
             swamps: default(),
@@ -72,25 +112,92 @@ impl Match {
         }
     }
 
+    fn chunk_of(pos: TilePos) -> [i32; 2] {
+        (pos.signed() & -(CHUNK as i32)).to_array()
+    }
+
+    fn is_loaded(&self, pos: TilePos) -> bool {
+        self.chunks
+            .as_ref()
+            .is_none_or(|chunks| chunks.contains_key(&Self::chunk_of(pos)))
+    }
+
+    /// Has exactly the chunks of the tiles that are `wanted` loaded, unless there are none.
+    fn stream(&mut self, wanted: impl Fn(TilePos) -> bool) {
+        let corners: BTreeSet<_> = self
+            .floor
+            .positions()
+            .filter(|&pos| wanted(pos))
+            .map(Self::chunk_of)
+            .collect();
+        let Some(chunks) = self.chunks.as_mut().filter(|_| !corners.is_empty()) else {
+            return;
+        };
+        for (corner, chunk) in chunks.extract_if(.., |corner, _| !corners.contains(corner)) {
+            self.game.entity(chunk).despawn();
+            self.swamps.retain(|&pos| Self::chunk_of(pos) != corner);
+            self.floor
+                .sights
+                .retain(|&pos, _| Self::chunk_of(pos) != corner);
+        }
+        for corner in corners {
+            chunks.entry(corner).or_insert_with(|| {
+                self.game
+                    .load(&self.floor, corner.into(), TilemapSize::new(CHUNK, CHUNK))
+            });
+        }
+    }
+
     fn edit(&mut self, rng: &mut Rng) {
         let edits = match self.gate.filter(|_| !one_in(rng, 4)) {
             Some(x) => {
                 let cost = pick(rng, &[WALL, PLAIN, TileCost::new(9)]);
-                let column = (0..self.floor.size.y).map(|y| Edit::Cost(at(x, y), cost));
-                column.collect()
+                let column = self.floor.positions().filter(|pos| pos.x == x);
+                column.map(|pos| Edit::Cost(pos, cost)).collect()
             }
             None => self.ground.edits(rng, &self.floor),
         };
+        // A map that wraps keeps its corners, and so its area.
+        let IRect { min, max } = self.floor.area;
+        let is_pinned = self.floor.wrap != Wrap::None;
+        let is_pinned = |pos: TilePos| is_pinned && [min, max].contains(&pos.signed());
+        match edits[..] {
+            [Edit::Area(area), ..] => return self.stream(|pos| area.contains(pos.signed())),
+            [Edit::Remove(first), .., Edit::Remove(last)] => {
+                let is_gone = |pos| {
+                    (0..2).all(|axis| {
+                        (Self::chunk_of(first)[axis]..=Self::chunk_of(last)[axis])
+                            .contains(&Self::chunk_of(pos)[axis])
+                    })
+                };
+                return self.stream(|pos| is_pinned(pos) || !is_gone(pos));
+            }
+            _ => {}
+        }
         for edit in edits {
             let (key, passage) = match edit {
+                Edit::Cost(pos, _) | Edit::Sight(pos, _) if !self.is_loaded(pos) => continue,
+                Edit::Sight(pos, sight) => {
+                    self.game.tile(pos).remove::<Sight>();
+                    sight.inspect(|&sight| _ = self.game.tile(pos).insert(sight));
+                    self.floor.apply(edit);
+                    continue;
+                }
+                Edit::EdgeCost(a, b, toll) => (
+                    (a, b, "edge"),
+                    Some(Passage::OneWayEdgeCost(a, b, toll)).filter(|_| toll > 0),
+                ),
                 Edit::Cost(pos, cost) => {
                     self.set(rng, pos, cost);
                     continue;
                 }
-                Edit::Link(link) => ((link.from, link.to, true), Some(Passage::OneWayLink(link))),
-                Edit::Unlink(from, to) => ((from, to, true), None),
-                Edit::Forbid(a, b) => ((a, b, false), Some(Passage::ForbiddenStep(a, b))),
-                Edit::Allow(from, to) => ((from, to, false), None),
+                Edit::Link(link) => (
+                    (link.from, link.to, "link"),
+                    Some(Passage::OneWayLink(link)),
+                ),
+                Edit::Unlink(from, to) => ((from, to, "link"), None),
+                Edit::Forbid(a, b) => ((a, b, "wall"), Some(Passage::ForbiddenStep(a, b))),
+                Edit::Allow(from, to) => ((from, to, "wall"), None),
                 _ => unimplemented!("{edit:?}"),
             };
             self.floor.apply(edit);
@@ -108,7 +215,7 @@ impl Match {
             self.game.entity(cover).despawn();
         }
         match rng.u32(..8) {
-            0 | 1 => {
+            0 | 1 if self.chunks.is_none() => {
                 let cover = self.game.spawn((pos, TilemapId(self.layer), cost));
                 self.covers.insert(pos, (cover, cost));
             }
@@ -187,6 +294,17 @@ impl Match {
         for (&pos, &(_, cost)) in &self.covers {
             plain.apply(Edit::Cost(pos, cost));
         }
+        if self.chunks.is_some() {
+            let (loaded, gone): (Vec<_>, Vec<_>) =
+                plain.positions().partition(|&pos| self.is_loaded(pos));
+            gone.into_iter()
+                .for_each(|pos| plain.apply(Edit::Remove(pos)));
+            plain.apply(Edit::Area(
+                loaded
+                    .iter()
+                    .fold(IRect::EMPTY, |area, pos| area.union_point(pos.signed())),
+            ));
+        }
         let waded = plain.seen_by(self.wader_size, |pos| {
             if self.swamps.contains(&pos) && !self.covers.contains_key(&pos) {
                 SWAMP_PRICE
@@ -197,7 +315,13 @@ impl Match {
         for (view, model) in [plain, waded].into_iter().enumerate() {
             let state = self.game.get::<GridState>(self.grids[view]).unwrap();
             let grid = state.grid().unwrap();
-            assert!((model.positions()).all(|pos| grid.cost(pos) == Some(model.cost(pos))));
+            assert_eq!(grid.area(), model.area);
+            assert!(
+                grid.positions()
+                    .all(|pos| grid.cost(pos) == Some(model.cost(pos))
+                        && grid.contains(pos) != model.void.contains(&pos))
+            );
+            assert_eq!(grid.edge_costs().count(), model.edge_costs.len());
             assert_eq!(grid.links().count(), model.links.len());
             assert_eq!(grid.forbidden_steps().count(), model.forbidden.len());
             self.versions[view].insert(grid.version().get(), model);
@@ -302,8 +426,9 @@ impl Match {
 
 #[test]
 fn units_never_misstep_and_settle_on_cheapest_paths() {
-    for_seeds(220, |seed, rng| {
+    for_seeds_and_worlds(220, |seed, rng| {
         let mut play = Match::new(seed, rng);
+        play.stream(|_| true);
         play.tick(rng, true);
         let calm = pick(rng, &[1, 2, 6]);
         for _ in 0..5 {

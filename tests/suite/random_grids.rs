@@ -23,7 +23,7 @@ pub struct Pair {
 
 impl Pair {
     pub fn new(seed: u64, rng: &mut Rng, sides: &[u32]) -> Self {
-        let ground = Ground::new(rng);
+        let ground = Ground::for_seed(seed, rng);
         let model = ground.model(rng, sides, topology(seed));
         let mut grid = model.to_grid();
         grid.set_landmark_settings(landmarks(rng));
@@ -90,15 +90,18 @@ impl Pair {
 
 #[test]
 fn steps_match_the_tilemaps_own_neighbours_through_edits() {
-    for_seeds(220, |seed, rng| {
+    for_seeds_and_worlds(220, |seed, rng| {
         let mut pair = Pair::new(seed, rng, SMALL);
         for _ in 0..8 {
             pair.edit(rng);
             pair.model.check_grid(&pair.grid);
             let (a, b) = (tile(rng, &pair.model), tile(rng, &pair.model));
+            let is_spanned = [a, b]
+                .iter()
+                .all(|pos| pair.model.area.contains(pos.signed()));
             assert_eq!(
                 pair.grid.distance(a, b),
-                Some(pair.model.separation(a, b).0)
+                is_spanned.then(|| pair.model.separation(a, b).0)
             );
         }
     });
@@ -106,7 +109,7 @@ fn steps_match_the_tilemaps_own_neighbours_through_edits() {
 
 #[test]
 fn every_answer_is_the_cheapest_through_edits() {
-    for_seeds(330, |seed, rng| {
+    for_seeds_and_worlds(330, |seed, rng| {
         let (mut pair, mut searcher) = (Pair::new(seed, rng, SIDES), Searcher::default());
         for _ in 0..30 {
             pair.check(&mut searcher, &pair.query(rng));
@@ -193,7 +196,7 @@ fn answers_on_large_maps_are_the_cheapest() {
 
 #[test]
 fn cached_answers_are_the_cheapest_on_the_current_version() {
-    for_seeds(220, |seed, rng| {
+    for_seeds_and_worlds(220, |seed, rng| {
         let (mut pair, mut searcher) = (Pair::new(seed, rng, SMALL), Searcher::default());
         let queries = [(); 6].map(|()| pair.query(rng));
         let mut cache = PathCache::default();
@@ -210,7 +213,7 @@ fn cached_answers_are_the_cheapest_on_the_current_version() {
 
 #[test]
 fn a_paused_search_answers_for_the_version_that_it_began_on() {
-    for_seeds(220, |seed, rng| {
+    for_seeds_and_worlds(220, |seed, rng| {
         let (mut pair, mut searcher) = (Pair::new(seed, rng, SIDES), Searcher::default());
         for _ in 0..6 {
             let (query, then, version) = (pair.query(rng), pair.model.clone(), pair.grid.version());
@@ -231,7 +234,7 @@ fn a_paused_search_answers_for_the_version_that_it_began_on() {
 
 #[test]
 fn reach_and_sealing_agree_with_a_flood() {
-    for_seeds(220, |seed, rng| {
+    for_seeds_and_worlds(220, |seed, rng| {
         let mut pair = Pair::new(seed, rng, SIDES);
         for _ in 0..12 {
             pair.edit(rng);
@@ -245,9 +248,18 @@ fn reach_and_sealing_agree_with_a_flood() {
             let mut walls: Vec<_> = model.positions().filter(|pos| pos.x == column).collect();
             walls.retain(|_| !one_in(rng, 12));
             walls.extend([tile(rng, model), tile(rng, model)]);
-            (walls.iter()).for_each(|&pos| supposed.apply(Edit::Cost(pos, WALL)));
+            let built = walls.iter().filter(|pos| !model.void.contains(pos));
+            built.for_each(|&pos| supposed.apply(Edit::Cost(pos, WALL)));
             let is_sealed = !supposed.is_reachable(from, goal);
             assert_eq!(grid.would_seal(&walls, &[from], goal), is_sealed);
+            let query = PathQuery::new(from, crate::support::random::goal(&mut rng.clone(), model));
+            if !matches!(query.goal, Goal::Near(_) | Goal::AnyOf(_)) {
+                assert_eq!(
+                    grid.would_seal(&walls, &[from], query.goal.clone()),
+                    supposed.best(&query).is_err(),
+                    "{query:?}"
+                );
+            }
         }
     });
 }
@@ -255,26 +267,34 @@ fn reach_and_sealing_agree_with_a_flood() {
 #[test]
 fn supposed_tiles_and_step_hooks_answer_as_if_they_were_real() {
     fn cliffs(from: TilePos, to: TilePos, cost: TileCost) -> TileCost {
-        match (from.x * 7 + from.y * 3 + to.x * 5 + to.y * 11) % 9 {
+        match (from.signed().dot(ivec2(7, 3)) + to.signed().dot(ivec2(5, 11))).rem_euclid(9) {
             0 => WALL,
             1 | 2 => TileCost::new(2),
             _ => cost,
         }
     }
-    for_seeds(220, |seed, rng| {
+    for_seeds_and_worlds(220, |seed, rng| {
         let (mut pair, mut searcher) = (Pair::new(seed, rng, SMALL), Searcher::default());
         for _ in 0..20 {
             pair.edit(rng);
             let (mut query, mut model) = (pair.query(rng), pair.model.clone());
             for edit in pair.ground.edits(rng, &pair.model) {
                 if let Edit::Cost(pos, cost) = edit {
-                    model.apply(edit);
+                    if !model.void.contains(&pos) {
+                        model.apply(edit);
+                    }
                     query = query.supposing([(pos, cost)]);
                 }
             }
             if one_in(rng, 3) {
                 query = query.with_step_cost(cliffs);
                 model.hook = Some(cliffs);
+            }
+            if pair.ground.setting != Setting::Plain && rng.bool() {
+                model.passed = (0..model.costs.len() / 3)
+                    .map(|_| tile(rng, &model))
+                    .collect();
+                query.rules = query.rules.passing(model.passed.clone());
             }
             model.check(&query, &searcher.answer(&pair.grid, &query));
         }
@@ -283,8 +303,8 @@ fn supposed_tiles_and_step_hooks_answer_as_if_they_were_real() {
 
 #[test]
 fn a_profiles_grid_is_right_when_derived_and_when_updated() {
-    let terrain = |pos: TilePos| Terrain(((pos.x * 31 + pos.y * 17) % 23) as u8);
-    for_seeds(220, |seed, rng| {
+    let terrain = |pos: TilePos| Terrain(pos.signed().dot(ivec2(31, 17)).rem_euclid(23) as u8);
+    for_seeds_and_worlds(220, |seed, rng| {
         let (mut pair, size) = (Pair::new(seed, rng, SMALL), rng.u8(1..=3));
         let profile = Profile::default()
             .price(Terrain(1), TileCost::new(7))
@@ -322,7 +342,7 @@ fn every_algorithm_heuristic_and_weight_keeps_the_guarantee_that_it_claims() {
         },
         Algorithm::IdaStar { node_limit: 300 },
     ];
-    for_seeds(110, |seed, rng| {
+    for_seeds_and_worlds(110, |seed, rng| {
         let (mut pair, mut searcher) = (Pair::new(seed, rng, &SMALL[..5]), Searcher::default());
         for (algorithm, heuristic) in algorithms
             .into_iter()
@@ -346,7 +366,7 @@ fn every_algorithm_heuristic_and_weight_keeps_the_guarantee_that_it_claims() {
 fn the_hierarchy_misses_no_path_through_edits() {
     let settings = SearchSettings::default().with_algorithm(Algorithm::Hierarchical);
     let over_gates = std::sync::atomic::AtomicU32::new(0);
-    for_seeds(330, |seed, rng| {
+    for_seeds_and_worlds(330, |seed, rng| {
         let mut pair = Pair::new(seed, rng, &[1, 16, 17, 18, 33, 49, 50, 66]);
         if rng.bool() {
             pair.grid.finish_hierarchy();

@@ -37,14 +37,16 @@ fn a_range_from_a_wall_or_from_off_the_map_says_so() {
 
 #[test]
 fn ranges_and_cut_paths_agree_with_the_oracle_under_edits_and_rules() {
-    for_seeds(220, |seed, rng| {
+    for_seeds_and_worlds(220, |seed, rng| {
         let (mut pair, mut searcher) = (Pair::new(seed, rng, SMALL), Searcher::default());
         for _ in 0..8 {
             pair.edit(rng);
             let (mut model, mut rules) = (pair.model.clone(), Rules::default());
             for _ in 0..pick(rng, &[0, 0, 5]) {
                 let (pos, cost) = (tile(rng, &model), pair.ground.cost(rng));
-                model.apply(Edit::Cost(pos, cost));
+                if !model.void.contains(&pos) {
+                    model.apply(Edit::Cost(pos, cost));
+                }
                 rules = rules.supposing([(pos, cost)]);
             }
             let from = place(rng, &model);

@@ -336,7 +336,8 @@ fn type_paths_name_no_module_and_never_change() {
         Goal Heuristic InWall LandmarkSettings Link Movement NavGrid NavLayer NavPassage \
         NavProfile Passage PathBudget PathQuery PathRequest Priority Profile Pruning Rules \
         SearchSettings Smoothing Terrain TileCost UnitSize Weight \
-        Avoid Flow FollowField NavField Occupant Pursue Source Journey JourneyStage";
+        Avoid Flow FollowField NavField Occupant Pursue Source Journey JourneyStage \
+        CostArea LastStep MovePoints NavIgnore Sight Wrap";
     for name in pinned.split_whitespace() {
         let path = format!("bevy_tilepath::{name}");
         assert!(registry.get_with_type_path(&path).is_some(), "{path}");

@@ -45,7 +45,7 @@ fn fields_and_ranges_keep_to_the_row_where_diagonals_cost_one() {
 
 #[test]
 fn on_small_maps_searches_ranges_and_fields_take_the_very_same_path() {
-    for_seeds(220, |seed, rng| {
+    for_seeds_and_worlds(220, |seed, rng| {
         let mut pair = Pair::new(seed, rng, &[3, 9, 14, 34, 64]);
         for _ in 0..12 {
             agreed_path(&pair.grid, place(rng, &pair.model), place(rng, &pair.model));

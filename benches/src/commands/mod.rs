@@ -9,3 +9,4 @@ pub mod start;
 pub mod systems;
 pub mod topologies;
 pub mod traffic;
+pub mod worlds;

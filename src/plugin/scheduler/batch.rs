@@ -23,6 +23,9 @@ const SLICE: u64 = 2048;
 /// Less work than this is done before another thread has woken. The `service` benchmark set both.
 const WORTH_SHARING: u64 = 4096;
 
+/// Each thread needs up to 12 bytes a cell of its own, so no more work on one grid than have this many cells in all.
+const MOST_CELLS: usize = 9 << 20;
+
 /// A search that has ended.
 pub(crate) struct Finished {
     pub result: PathResult,
@@ -133,7 +136,9 @@ impl Searchers {
             tallies: queries.iter().map(|_| Tally::default()).collect(),
         };
         let pool = ComputeTaskPool::try_get().filter(|_| expected.min(budget) >= WORTH_SHARING);
-        let threads = pool.map_or(1, threads_of);
+        let threads = pool
+            .map_or(1, threads_of)
+            .min((MOST_CELLS / grid.costmap.lattice.len()).max(2));
         let shifts = match (pool, threads.min(queries.len())) {
             (Some(pool), threads @ 2..) => {
                 let (batch, searchers) = (

@@ -131,3 +131,24 @@ fn a_group_order_passes_over_the_dead_and_rejects_what_is_no_unit() {
     assert!(matches!(rejected[..], [(entity, GridError::Misplaced { .. })] if entity == rock));
     assert_eq!(crowd.tile_of(unit), at(4, 4));
 }
+
+#[test]
+fn a_group_gathers_evenly_round_a_spot_on_a_seam() {
+    let mut crowd = Crowd::new(Model::open(30, 12).wrapping(Wrap::X));
+    let units: Vec<_> = (0..20)
+        .map(|n| crowd.send(at(8 + n % 4, 2 + n / 4), Goal::Near(at(0, 6))))
+        .collect();
+    crowd.all_arrive(300);
+    assert!(
+        units
+            .iter()
+            .all(|&unit| crowd.model.separation(crowd.tile_of(unit), at(0, 6)).0 <= 3)
+    );
+    assert!(
+        units
+            .iter()
+            .filter(|&&unit| crowd.tile_of(unit).x > 15)
+            .count()
+            >= 5
+    );
+}

@@ -143,8 +143,15 @@ impl Crowd {
 
     /// In tiles.
     fn gap(&self, a: Vec2, b: Vec2) -> f32 {
-        let Vec2 { x, y } = self.to_coords * (a - b);
-        (x * x + y * y + if self.model.is_hex() { x * y } else { 0.0 }).sqrt()
+        let length = |lap: IVec2| {
+            let Vec2 { x, y } = self.to_coords * (a - b) + lap.as_vec2();
+            (x * x + y * y + if self.model.is_hex() { x * y } else { 0.0 }).sqrt()
+        };
+        self.model
+            .lines(at(0, 0), at(0, 0))
+            .into_iter()
+            .map(length)
+            .fold(f32::MAX, f32::min)
     }
 
     #[track_caller]

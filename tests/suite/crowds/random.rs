@@ -232,3 +232,17 @@ fn on_any_map_units_that_squeeze_all_arrive() {
         assert_eq!(crowd.arrivals.len(), goals.len());
     });
 }
+
+#[test]
+fn on_a_torus_units_of_two_sizes_keep_apart_and_arrive() {
+    for_seeds(30, |seed, rng| {
+        let mut crowd = Crowd::new(
+            Model::open(14, 14)
+                .with(each_shape()[seed as usize % 3])
+                .wrapping(Wrap::Both),
+        );
+        crowd.grid_for(2);
+        let goals = send_apart(&mut crowd, rng, 30, &[1, 1, 1, 1, 1, 2], |_| true);
+        crowd.run_until(2000, |crowd| crowd.tiles() == goals);
+    });
+}

@@ -54,6 +54,7 @@ pub struct Game {
     /// The tilemap, which has the `NavGrid`. Its tile (x, y) is at (x, y) in the world, if square.
     pub map: Entity,
     size: TilemapSize,
+    origin: IVec2,
     tiles: Vec<Entity>,
 }
 
@@ -69,7 +70,7 @@ impl Game {
         app
     }
 
-    /// A game on the tiles of `model`, which have been mirrored.
+    /// A game on the tiles of `model`, which have been mirrored. One with gaps or another origin has none loaded.
     pub fn new(model: &Model) -> Self {
         Self::in_app(Self::app(default()), model)
     }
@@ -95,17 +96,53 @@ impl Game {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
         let (world, Topology { map_type, movement }) = (app.world_mut(), model.topology);
-        let map = (model.size, map_type, NavGrid::new(movement));
-        let map = world.spawn(map).id();
-        let tile = |pos| (pos, TilemapId(map), model.cost(pos));
-        let tiles = world.spawn_batch(model.positions().map(tile)).collect();
+        let nav = NavGrid {
+            wrap: model.wrap,
+            ..NavGrid::new(movement)
+        };
+        let (map, mut tiles) = (
+            world.spawn(nav).id(),
+            vec![Entity::PLACEHOLDER; model.costs.len()],
+        );
+        if model.origin == IVec2::ZERO && model.void.is_empty() {
+            world.entity_mut(map).insert((model.size, map_type));
+            let tile = |pos| (pos, TilemapId(map), model.cost(pos));
+            tiles = world.spawn_batch(model.positions().map(tile)).collect();
+        }
         app.update();
         Self {
             app,
             map,
             size: model.size,
+            origin: model.origin,
             tiles,
         }
+    }
+
+    /// A game whose grid has no tilemap, for [chunks](Self::load) of `model` to be loaded beneath it.
+    pub fn unloaded(model: &Model) -> Self {
+        Self::new(&Model {
+            void: model.positions().collect(),
+            ..model.clone()
+        })
+    }
+
+    /// Spawns a tilemap with the tiles of `model` from `corner`, placed only by its `Transform`.
+    pub fn load(&mut self, model: &Model, corner: IVec2, size: TilemapSize) -> Entity {
+        let (map_type, one) = (model.topology.map_type, Vec2::ONE);
+        let [east, north] = [at(2, 0), at(0, 2)].map(|pos| {
+            pos.center_in_world(&size, &one.into(), &one.into(), &map_type, &default()) / 2.0
+        });
+        let place = Transform::from_translation(
+            (east * corner.x as f32 + north * corner.y as f32).extend(0.0),
+        );
+        let chunk = self.spawn((size, map_type, place, ChildOf(self.map)));
+        for local in Model::open(size.x, size.y).positions() {
+            let pos = TilePos::from_signed(corner + local.signed());
+            self.tiles[model.index(pos)] =
+                self.spawn((local, TilemapId(chunk), model.cost(pos), ChildOf(chunk)));
+        }
+        chunk
     }
 
     pub fn with_budget(mut self, nodes: u32) -> Self {
@@ -135,7 +172,9 @@ impl Game {
     }
 
     pub fn tile(&mut self, pos: TilePos) -> EntityWorldMut<'_> {
-        self.entity(self.tiles[pos.to_index(&self.size)])
+        self.entity(
+            self.tiles[TilePos::from_signed(pos.signed() - self.origin).to_index(&self.size)],
+        )
     }
 
     pub fn set(&mut self, pos: TilePos, cost: TileCost) {

@@ -22,6 +22,10 @@ pub const fn at(x: u32, y: u32) -> TilePos {
     TilePos::new(x, y)
 }
 
+pub fn signed(x: i32, y: i32) -> TilePos {
+    TilePos::from_signed(ivec2(x, y))
+}
+
 /// A result's cost as a number, to compare with a literal.
 pub fn cost_of(result: PathResult) -> Result<f64, PathError> {
     result.map(|path| path.cost().as_f64())

@@ -18,6 +18,15 @@ pub fn for_seeds(count: u64, test: impl Fn(u64, &mut Rng)) {
     assert!(failed.is_empty(), "seeds {failed:?} failed");
 }
 
+/// Seeds from this one on are of worlds that wrap or stream, with gaps, edge costs and sight.
+const WORLDLY: u64 = 1 << 20;
+
+/// As [`for_seeds`], and then on as many worldly ones.
+pub fn for_seeds_and_worlds(count: u64, test: impl Fn(u64, &mut Rng)) {
+    for_seeds(count, &test);
+    for_seeds(count, |seed, rng| test(seed + WORLDLY, rng));
+}
+
 pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())].clone()
 }
@@ -80,6 +89,14 @@ pub struct Ground {
     wall_share: f32,
     mud_share: f32,
     pub has_passages: bool,
+    pub setting: Setting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Setting {
+    Plain,
+    Wrapping,
+    Streaming,
 }
 
 impl Ground {
@@ -91,6 +108,19 @@ impl Ground {
             wall_share: pick(rng, &[0.0, 0.03, 0.1, 0.25, 0.4]),
             mud_share: pick(rng, &[0.0, 0.01, 0.05, 1.0]),
             has_passages: rng.bool(),
+            setting: Setting::Plain,
+        }
+    }
+
+    pub fn for_seed(seed: u64, rng: &mut Rng) -> Self {
+        let setting = if seed < WORLDLY {
+            Setting::Plain
+        } else {
+            pick(rng, &[Setting::Wrapping, Setting::Streaming])
+        };
+        Self {
+            setting,
+            ..Self::new(rng)
         }
     }
 
@@ -105,6 +135,19 @@ impl Ground {
     pub fn model(&self, rng: &mut Rng, sides: &[u32], topology: Topology) -> Model {
         let size = TilemapSize::new(pick(rng, sides), pick(rng, sides));
         let mut model = Model::from_fn(size, topology, |_| self.cost(rng));
+        if self.setting == Setting::Wrapping {
+            let fits = |&wrap: &Wrap| Grid::new(size, topology).unwrap().with_wrap(wrap).is_ok();
+            model.wrap = rng
+                .choice(Vec::from_iter(
+                    [Wrap::X, Wrap::Y, Wrap::Both].into_iter().filter(fits),
+                ))
+                .unwrap_or_default();
+        }
+        if self.setting != Setting::Plain {
+            model = model.at(IVec2::from(
+                [(); 2].map(|()| pick(rng, &[0, -6, -12, -120_000])),
+            ));
+        }
         for _ in 0..rng.u32(..6) {
             let edits = self.edits(rng, &model);
             edits.into_iter().for_each(|edit| model.apply(edit));
@@ -112,8 +155,109 @@ impl Ground {
         model
     }
 
-    /// One edit or a batch: a tile, a line of them, many at once, or passages.
     pub fn edits(&self, rng: &mut Rng, model: &Model) -> Vec<Edit> {
+        let mut edits = if self.setting != Setting::Plain && rng.bool() {
+            self.worldly_edits(rng, model)
+        } else {
+            self.plain_edits(rng, model)
+        };
+        let area = if let Some(&Edit::Area(area)) = edits.first() {
+            area
+        } else {
+            model.area
+        };
+        edits.retain(|&edit| match edit {
+            Edit::Cost(pos, _) | Edit::Remove(pos) | Edit::Sight(pos, _) => {
+                area.contains(pos.signed())
+            }
+            Edit::Link(Link { from, to, .. })
+            | Edit::Forbid(from, to)
+            | Edit::EdgeCost(from, to, _) => {
+                area.contains(from.signed()) && area.contains(to.signed())
+            }
+            _ => true,
+        });
+        edits
+    }
+
+    /// A river, sight, a gap that comes or goes, or another area.
+    fn worldly_edits(&self, rng: &mut Rng, model: &Model) -> Vec<Edit> {
+        let (pos, tiles) = (tile(rng, model), model.positions());
+        let is_near = |it: &TilePos| it.signed().chebyshev_distance(pos.signed()) < 3;
+        match rng.u32(
+            ..if self.setting == Setting::Streaming {
+                14
+            } else {
+                8
+            },
+        ) {
+            kind @ 0..3 => {
+                let (banks, toll) = (
+                    tiles.filter(|tile| tile.x == pos.x && (kind == 0 || is_near(tile))),
+                    pick(rng, &[1, 2, 40]),
+                );
+                let steps = banks.flat_map(|from| {
+                    model
+                        .around(from)
+                        .into_iter()
+                        .flatten()
+                        .map(move |to| (from, to))
+                });
+                let steps = steps.filter(|&(from, to)| {
+                    to.x != from.x && model.separation(from, to).0 == 1 && !one_in(rng, 4)
+                });
+                steps
+                    .flat_map(|(a, b)| [(a, b), (b, a)].into_iter().take(kind as usize + 1))
+                    .map(|(a, b)| Edit::EdgeCost(a, b, toll))
+                    .collect()
+            }
+            3 => model
+                .edge_costs
+                .keys()
+                .filter(|_| rng.bool())
+                .map(|&(a, b)| Edit::EdgeCost(a, b, 0))
+                .collect(),
+            4 => tiles
+                .filter(is_near)
+                .map(|pos| {
+                    Edit::Sight(
+                        pos,
+                        pick(rng, &[None, Some(Sight::Clear), Some(Sight::Blocked)]),
+                    )
+                })
+                .collect(),
+            5 if rng.bool() => tiles
+                .filter(|tile| tile.x == pos.x)
+                .map(Edit::Remove)
+                .collect(),
+            5 => tiles.filter(is_near).map(Edit::Remove).collect(),
+            6 | 7 => model
+                .void
+                .iter()
+                .map(|&pos| Edit::Cost(pos, self.cost(rng)))
+                .collect(),
+            _ => {
+                let (all, old) = (UVec2::from(model.size).as_ivec2(), model.area.size() + 1);
+                let size = pick(rng, &[old, old, old, all / 2, all - 2, all])
+                    .max(all.min(IVec2::splat(4)));
+                let slid = model.area.min + ivec2(rng.i32(-5..=5), rng.i32(-5..=5));
+                let min = slid.clamp(model.origin, model.origin + all - size);
+                let new = tiles
+                    .filter(|pos| !model.area.contains(pos.signed()))
+                    .map(|pos| Edit::Cost(pos, self.cost(rng)));
+                [Edit::Area(IRect {
+                    min,
+                    max: min + size - 1,
+                })]
+                .into_iter()
+                .chain(new)
+                .collect()
+            }
+        }
+    }
+
+    /// One edit or a batch: a tile, a line of them, many at once, or passages.
+    fn plain_edits(&self, rng: &mut Rng, model: &Model) -> Vec<Edit> {
         let (pos, other) = (tile(rng, model), tile(rng, model));
         let muddy = TileCost::new(rng.u8(1..=self.costliest));
         let base = TileCost::new(self.base);
@@ -160,7 +304,9 @@ impl Ground {
 }
 
 pub fn tile(rng: &mut Rng, model: &Model) -> TilePos {
-    at(rng.u32(..model.size.x), rng.u32(..model.size.y))
+    TilePos::from_signed(
+        model.origin + at(rng.u32(..model.size.x), rng.u32(..model.size.y)).signed(),
+    )
 }
 
 /// A tile that is seldom a wall.
@@ -175,6 +321,9 @@ pub fn goal(rng: &mut Rng, model: &Model) -> Goal {
     let others = pick(rng, &[0, 1, 3, 40]);
     let tiles = |rng: &mut Rng, more| (0..=more).map(|_| tile(rng, model)).collect();
     match rng.u32(..9) {
+        4 if !model.sights.is_empty() || model.origin != IVec2::ZERO => {
+            Goal::in_sight(pos, min..=min + rng.u32(..6))
+        }
         0 => Goal::NextTo(tiles(rng, others.min(3))),
         1 if one_in(rng, 2) => Goal::within(pos, min..=min + rng.u32(..3)),
         1 => Goal::within(pos, 2 * min..=2 * min + rng.u32(..12)),

@@ -38,6 +38,14 @@ const SCENES: &[(&str, Scene)] = &[
     ("The same, `within` 80 of open water, on 512²", |rng| {
         island(rng, 512, |(x, y)| Goal::within(tile((x + 20, y)), 0..=80))
     }),
+    (
+        "A gate opens and shuts each second before 500 requests, on 512²",
+        gate,
+    ),
+    (
+        "A request comes on a new 512² map with 20 idle profiles",
+        idle_profiles,
+    ),
     ("A profile of size 16 is added on 1024²", large_profile),
     ("1,000 fields are asked for on 256²", fields),
     ("A 64² chunk loads among 2,000 walkers", chunk),
@@ -137,6 +145,36 @@ fn island(rng: &mut Rng, side: u32, goal: fn(Pos) -> Goal) -> (Stage, fn(&mut St
     }
     stage.route([].into_iter());
     stage.set((shore - 1, island.1), 2);
+    (stage, |_, _| {})
+}
+
+fn gate(rng: &mut Rng) -> (Stage, fn(&mut Stage, u32)) {
+    let mut map = maps::terrain(512, rng);
+    rectangle((250, 0), (13, 512)).for_each(|(x, y)| map.set((x, y), u8::from(x != 256)));
+    let (mut stage, grid) = (Stage::cold(&map, Moves::Eight), &mut map);
+    grid.set((256, 256), 1);
+    let (west, east): (Vec<_>, Vec<_>) = largest_region(grid)
+        .into_iter()
+        .partition(|pos| pos.0 < 256);
+    stage.route((0..500).map(|_| (pick(&west, rng), pick(&east, rng))));
+    (stage, |stage, tick| {
+        if tick.is_multiple_of(60) {
+            stage.set((256, 256), [1, WALL][tick as usize / 60 % 2]);
+        }
+    })
+}
+
+fn idle_profiles(rng: &mut Rng) -> (Stage, fn(&mut Stage, u32)) {
+    let map = maps::terrain(512, rng);
+    let (mut stage, tiles) = (Stage::spawn(&map, Moves::Eight, 512), largest_region(&map));
+    let profile = |kind| NavProfile::new(stage.grid, Profile::default().forbid(Terrain(kind)));
+    stage.app.world_mut().spawn_batch((1..=20).map(profile));
+    stage.tick();
+    let request = PathRequest::new(stage.grid, tile(pick(&tiles, rng)), tile(pick(&tiles, rng)));
+    stage
+        .app
+        .world_mut()
+        .spawn(request.with_priority(Priority::High));
     (stage, |_, _| {})
 }
 
