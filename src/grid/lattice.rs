@@ -130,6 +130,10 @@ impl Lattice {
         self.tile_count() / 8 + 8
     }
 
+    pub fn is_shifted(&self) -> bool {
+        self.is_shifted
+    }
+
     pub fn has_seams(&self) -> bool {
         self.has_seams
     }
@@ -291,12 +295,23 @@ impl Lattice {
 
     #[inline(always)]
     pub fn leap(&self, cell: Cell, dir: Dir, steps: u32) -> Cell {
-        if self.has_seams
+        if self.crosses_seam(cell, dir, steps)
             && let Some(end) = self.shifted(cell, dir.delta() * steps as i32)
         {
             return end;
         }
         self.storage.leap(cell, dir, steps)
+    }
+
+    /// Whether a run from `cell` leaves the storage, if that has seams.
+    #[inline(always)]
+    pub fn crosses_seam(&self, cell: Cell, dir: Dir, steps: u32) -> bool {
+        let storage = &self.storage;
+        self.has_seams
+            && (storage.is_before_first(cell)
+                || !storage
+                    .pos_at(storage.coords(cell) + dir.delta() * steps as i32)
+                    .within_map_bounds(&storage.size))
     }
 
     /// The cell that is `offset` from `cell`, unless either is padding.
@@ -311,11 +326,19 @@ impl Lattice {
     /// The axes on which a step from `cell` may cross a seam.
     #[inline(always)]
     pub fn seams_at(&self, cell: Cell) -> BVec2 {
+        self.seams_within(cell, 1)
+    }
+
+    #[inline(always)]
+    pub fn seams_within(&self, cell: Cell, steps: u32) -> BVec2 {
         if !self.has_seams {
             return BVec2::FALSE;
         }
         self.storage.slot(cell).map_or(BVec2::FALSE, |slot| {
-            let (slot, reach) = (slot.signed(), IVec2::splat(self.step_reach() as i32));
+            let (slot, reach) = (
+                slot.signed(),
+                IVec2::splat((steps * self.step_reach()) as i32),
+            );
             self.is_ring & (slot.cmplt(reach) | (slot + reach).cmpge(self.period()))
         })
     }
@@ -356,7 +379,8 @@ impl Lattice {
     /// The shortest line that joins the same two points of the map as `line`.
     #[inline]
     pub fn shortest(&self, line: IVec2) -> IVec2 {
-        if self.wrap == Wrap::None {
+        // Every other image is at least half the map away on some axis, and so no nearer.
+        if self.wrap == Wrap::None || 4 * line.abs().element_sum() < self.period().min_element() {
             return line;
         }
         let length = |line: &IVec2| {

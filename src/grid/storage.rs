@@ -148,10 +148,16 @@ impl Storage {
         self.pos_at(self.coords(cell))
     }
 
+    /// Whether `cell` is padding that has no coordinates.
+    #[inline(always)]
+    pub fn is_before_first(&self, cell: Cell) -> bool {
+        (cell.0 as i32) < self.origin
+    }
+
     /// The slot of any cell but padding.
     #[inline]
     pub fn slot(&self, cell: Cell) -> Option<TilePos> {
-        let pos = (cell.0 as i32 >= self.origin).then(|| self.pos(cell))?;
+        let pos = (!self.is_before_first(cell)).then(|| self.pos(cell))?;
         pos.within_map_bounds(&self.size).then_some(pos)
     }
 

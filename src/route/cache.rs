@@ -1,6 +1,7 @@
 //! Remembering answers, for as long as `validate.rs` can prove them right.
 
 use bevy::{
+    math::IRect,
     platform::collections::HashMap,
     prelude::{Reflect, ReflectDefault},
 };
@@ -75,6 +76,7 @@ impl CacheStats {
 pub struct PathCache {
     settings: CacheSettings,
     grid: Option<Identity>,
+    area: IRect,
     /// When `recent` has half the memory it becomes `older`, and what was there is dropped.
     recent: Generation,
     older: Generation,
@@ -154,9 +156,13 @@ impl PathCache {
         core::mem::take(&mut self.counts)
     }
 
-    fn clear_if_other_grid(&mut self, grid: &Grid) {
+    fn follow(&mut self, grid: &Grid) {
         if self.grid.replace(grid.log.identity) != Some(grid.log.identity) {
             self.clear();
+        }
+        // Answers that nobody has asked for since the area last moved are about ground left behind.
+        if core::mem::replace(&mut self.area, grid.area()) != grid.area() {
+            self.older = core::mem::take(&mut self.recent);
         }
     }
 
@@ -171,7 +177,7 @@ impl PathCache {
         query: &PathQuery,
         work: &mut u64,
     ) -> Option<PathResult> {
-        self.clear_if_other_grid(grid);
+        self.follow(grid);
         if !self.is_cacheable(query) {
             return None;
         }
@@ -212,7 +218,7 @@ impl PathCache {
         result: &PathResult,
         version: GridVersion,
     ) {
-        self.clear_if_other_grid(grid);
+        self.follow(grid);
         if self.is_cacheable(query) {
             self.counts.misses += 1;
             // Better landmarks can bring a search within its limit, with no edit.

@@ -72,7 +72,7 @@ impl Mender {
         );
         let (view, start) = (
             QueryView::new(&grid.costmap, &overrides),
-            lattice.cell(query.from)?,
+            grid.costmap.ground_at(query.from)?,
         );
         let last = path.steps().min(first + REJOINS);
         // The grid may have shrunk.

@@ -92,6 +92,8 @@ pub(crate) fn report_rejections(
     found.sort_by_key(|fault| fault.entity);
     found.dedup_by_key(|fault| fault.entity);
 
+    unreported.sort_unstable_by_key(|key| (key.0.index_u32(), *key));
+    unreported.dedup();
     for key in unreported.extract_if(.., |key| !paused.contains(key.0)) {
         if let Some((error, is_reported @ false)) = checked.get_mut(&key) {
             *is_reported = true;
@@ -101,8 +103,6 @@ pub(crate) fn report_rejections(
             });
         }
     }
-    unreported.sort_unstable();
-    unreported.dedup();
     if checked.len() > 2 * *pruned_size {
         checked.retain(|key, _| entities.contains(key.0));
         *pruned_size = checked.len();

@@ -4,21 +4,25 @@
 //! turning back onto them. A step is dropped if the cell before reaches its end more cheaply. A
 //! step of a sweep is also dropped for a way that is as cheap and ends in a straight run.
 //!
-//! None of this holds beside a forbidden step or an edge cost, and it does not look across seams.
+//! None of this holds beside a forbidden step or an edge cost. `near` gives the cell in each direction.
 
 use crate::{
-    grid::{Costmap, Dirs, STEP},
+    grid::{Cell, Costmap, Dir, Dirs, STEP},
     route::{Reached, Stepwise},
 };
 
 /// On an eight-way grid.
 #[inline(always)]
-pub(crate) fn steps_worth_trying<const BACKWARD: bool>(costmap: &Costmap, from: Reached) -> Dirs {
+pub(crate) fn steps_worth_trying<const BACKWARD: bool>(
+    costmap: &Costmap,
+    from: Reached,
+    near: impl Fn(Dir) -> Cell,
+) -> Dirs {
     let Some(ahead) = from.via.heading() else {
         return Dirs::ALL;
     };
     let tile = costmap.tile(from.node);
-    let cost = |turn| costmap.cost(costmap.lattice.storage.step(from.node, ahead.turned(turn)));
+    let cost = |turn| costmap.cost(near(ahead.turned(turn)));
     let straight = |a, b| STEP * Stepwise::<BACKWARD>::paid(a, b);
     let diagonal = |a, b| costmap.steps.diagonal * Stepwise::<BACKWARD>::paid(a, b);
     let (parent, here) = (cost(4), tile.cost);
@@ -44,7 +48,11 @@ pub(crate) fn steps_worth_trying<const BACKWARD: bool>(costmap: &Costmap, from: 
 
 /// On a four-way grid or on hexes, where the other way to each side is by the cell beside the one before.
 #[inline(always)]
-pub(crate) fn edges_worth_trying<const HEX: bool>(costmap: &Costmap, from: Reached) -> Dirs {
+pub(crate) fn edges_worth_trying<const HEX: bool>(
+    costmap: &Costmap,
+    from: Reached,
+    near: impl Fn(Dir) -> Cell,
+) -> Dirs {
     let Some(ahead) = from.via.heading() else {
         return Dirs::ALL;
     };
@@ -60,7 +68,7 @@ pub(crate) fn edges_worth_trying<const HEX: bool>(costmap: &Costmap, from: Reach
         } else {
             [2, 3].map(|by| ahead.turned(by * side))
         };
-        let other = costmap.cost(costmap.lattice.storage.step(from.node, beside));
+        let other = costmap.cost(near(beside));
         let is_needed = (other == 0) | (here < other) | (here == other) & is_sweep;
         Dirs::of(turned).only_if(is_needed)
     };

@@ -69,12 +69,15 @@ impl<const BACKWARD: bool> Graph for Jumps<'_, BACKWARD> {
     fn expand(&self, from: Reached, out: &mut impl Successors<Cell, PackedParent>) {
         let costmap = self.steps.costmap;
         let tile = costmap.tile(from.node);
+        let inland = |dir| costmap.lattice.storage.step(from.node, dir);
         if !tile.is_uniform() {
-            let dirs = match costmap.steps.dirs {
-                _ if costmap.passages.forbids_any() || !tile.is_ordinary() => Dirs::ALL,
-                Dirs::EDGES => edges_worth_trying::<false>(costmap, from),
-                Dirs::HEX => edges_worth_trying::<true>(costmap, from),
-                _ => steps_worth_trying::<BACKWARD>(costmap, from),
+            let dirs = match tile.neighbourhood {
+                _ if costmap.passages.forbids_any() => Dirs::ALL,
+                Neighbourhood::Uniform | Neighbourhood::Boundary => self.worth_trying(from, inland),
+                Neighbourhood::Seam if !costmap.passages.has_tolls() => {
+                    self.worth_trying_on_a_seam(from)
+                }
+                _ => Dirs::ALL,
             };
             return self.steps.expand_among(from, dirs, out);
         }
@@ -87,7 +90,7 @@ impl<const BACKWARD: bool> Graph for Jumps<'_, BACKWARD> {
         let ends = &mut *self.jump_points.borrow_mut();
         ends.count = 0;
         if costmap.steps.dirs == Dirs::EDGES {
-            for dir in tile.moves & edges_worth_trying::<false>(costmap, from) {
+            for dir in tile.moves & edges_worth_trying::<false>(costmap, from, inland) {
                 match dir.index() {
                     0 => self.sweep::<false, 0, 2, 6>(scan, ends, out),
                     2 => self.straight::<false, 2>(scan, ends, out),
@@ -98,7 +101,7 @@ impl<const BACKWARD: bool> Graph for Jumps<'_, BACKWARD> {
         } else if costmap.steps.is_hex() {
             self.jump_on_hexes(
                 scan,
-                tile.moves & edges_worth_trying::<true>(costmap, from),
+                tile.moves & edges_worth_trying::<true>(costmap, from, inland),
                 ends,
                 out,
             );
@@ -134,6 +137,22 @@ impl<'a, const BACKWARD: bool> Jumps<'a, BACKWARD> {
             goals,
             jump_points: RefCell::new(JumpPoints { ends, count: 0 }),
         }
+    }
+
+    #[inline(always)]
+    fn worth_trying(&self, from: Reached, near: impl Fn(Dir) -> Cell) -> Dirs {
+        let costmap = self.steps.costmap;
+        match costmap.steps.dirs {
+            Dirs::EDGES => edges_worth_trying::<false>(costmap, from, near),
+            Dirs::HEX => edges_worth_trying::<true>(costmap, from, near),
+            _ => steps_worth_trying::<BACKWARD>(costmap, from, near),
+        }
+    }
+
+    #[inline(never)]
+    fn worth_trying_on_a_seam(&self, from: Reached) -> Dirs {
+        let around = self.steps.costmap.lattice.neighbours(from.node);
+        self.worth_trying(from, |dir| around[dir.index()])
     }
 
     /// Apart, so that it takes no room in the loop on squares.

@@ -55,8 +55,8 @@ pub(crate) struct Distance {
 #[derive(Clone, Debug)]
 enum Laps {
     None,
-    /// Each axis takes its own shorter way. This is the length of those that wrap.
-    ByAxis(IVec2),
+    /// Each axis takes its own shorter way. This is the length of each, or more than any if it does not wrap.
+    ByAxis(IVec3),
     /// Each image is tried.
     Each(Box<[IVec2]>),
 }
@@ -71,7 +71,10 @@ impl Distance {
         let laps = match metric {
             _ if lattice.wrap == Wrap::None => Laps::None,
             DistanceMetric::Linear { .. } | DistanceMetric::Euclidean(_) if !steps.is_hex() => {
-                Laps::ByAxis(lattice.laps().fold(IVec2::ZERO, IVec2::max))
+                Laps::ByAxis(
+                    IVec2::select(lattice.wrap.axes(), lattice.area().size() + 1, IVec2::MAX)
+                        .extend(i32::MAX),
+                )
             }
             _ => Laps::Each(lattice.laps().collect()),
         };
@@ -80,25 +83,22 @@ impl Distance {
 
     #[inline(always)]
     pub fn between(&self, bounds: &Bounds, coords: IVec2) -> u64 {
-        match self.laps {
-            Laps::None => self.metric.across(bounds.gap(coords)),
-            _ => self.by_any_way_round(bounds, coords),
+        let gap = bounds.gap(coords);
+        match &self.laps {
+            Laps::None => self.metric.across(gap),
+            &Laps::ByAxis(period) => {
+                let other_way = (period - (bounds.max - bounds.min) - gap).max(IVec3::ZERO);
+                self.metric.across(gap.min(other_way))
+            }
+            Laps::Each(laps) => self.to_nearest_image(laps, bounds, coords),
         }
     }
 
     #[inline(never)]
-    fn by_any_way_round(&self, bounds: &Bounds, coords: IVec2) -> u64 {
-        let gap = |lap: IVec2| bounds.gap(coords + lap);
-        match &self.laps {
-            Laps::None => self.metric.across(gap(IVec2::ZERO)),
-            &Laps::ByAxis(lap) => self
-                .metric
-                .across(gap(IVec2::ZERO).min(gap(lap)).min(gap(-lap))),
-            Laps::Each(laps) => laps
-                .iter()
-                .map(|&lap| self.metric.across(gap(lap)))
-                .fold(u64::MAX, u64::min),
-        }
+    fn to_nearest_image(&self, laps: &[IVec2], bounds: &Bounds, coords: IVec2) -> u64 {
+        laps.iter()
+            .map(|&lap| self.metric.across(bounds.gap(coords + lap)))
+            .fold(u64::MAX, u64::min)
     }
 }
 

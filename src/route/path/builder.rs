@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    grid::{
-        Cell, Cost, Costmap, Dir, Dirs, GridVersion, Lattice, STEP, SignedTilePos, Wrap, around,
-    },
+    grid::{Cell, Cost, Costmap, Dir, Dirs, GridVersion, Lattice, STEP, SignedTilePos, around},
     route::{
         Ending, Goal, Leg, NodePool, Parent, Path, PathData, QueryView, Reached, Run, Smoothing,
         reorder, smooth, straighten, two_runs,
@@ -173,13 +171,22 @@ impl PathBuilder {
             match leg {
                 Leg::Walk(Run { dir, steps }) | Leg::Uniform(Run { dir, steps }) => {
                     let (coords, delta) = (lattice.coords(cell), dir.delta());
-                    tiles.extend((1..steps as i32 + 1).map(|n| lattice.pos_at(coords + delta * n)));
+                    let (is_inland, line) =
+                        (!lattice.crosses_seam(cell, dir, steps), 1..steps as i32 + 1);
+                    if is_inland && !lattice.is_shifted() {
+                        tiles.extend(line.map(|n| lattice.storage.pos_at(coords + delta * n)));
+                    } else {
+                        tiles.extend(line.map(|n| lattice.pos_at(coords + delta * n)));
+                        bounds = bounds.union(PathData::bounds_of(
+                            tiles[tiles.len() - 1 - steps as usize..].iter().copied(),
+                        ));
+                    }
                     let cost = |n: u32| view.step(lattice.leap(cell, dir, n), dir);
                     if let Leg::Uniform(_) = leg {
                         let each = cost(0);
                         running.extend((0..steps).map(|_| add(each)));
                     } else if view.overrides.is_none()
-                        && !lattice.has_seams()
+                        && is_inland
                         && !view.costmap.passages.has_tolls()
                     {
                         let length = view.costmap.steps.length(dir);
@@ -201,9 +208,7 @@ impl PathBuilder {
             end = tiles[tiles.len() - 1];
             bounds = bounds.union_point(end.signed());
         }
-        if lattice.wrap != Wrap::None {
-            bounds = PathData::bounds_of(tiles.iter().copied());
-        }
+
         let ending = Ending::of(info.goal, end);
         let data = PathData {
             tiles,

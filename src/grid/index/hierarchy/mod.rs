@@ -16,7 +16,7 @@ use std::{collections::VecDeque, sync::OnceLock};
 
 pub(crate) use self::{cluster::*, layout::*, sweep::*, tables::*};
 use crate::{
-    grid::{Cell, Costmap, Regions},
+    grid::{Cell, Costmap, Dirs, Regions},
     search::Budget,
 };
 
@@ -116,12 +116,14 @@ impl Hierarchy {
         let lattice = &costmap.lattice;
         // The gates on a seam depend on the cells around them.
         let touched = |cell| {
-            let block = lattice
-                .has_seams()
-                .then(|| lattice.block(cell))
-                .into_iter()
-                .flatten();
-            block
+            let count = if lattice.seams_within(cell, 2).any() {
+                8
+            } else {
+                0
+            };
+            Dirs::ALL
+                .take(count)
+                .map(move |dir| lattice.step(cell, dir))
                 .filter(|&near| lattice.seams_at(near).any())
                 .chain([cell])
         };

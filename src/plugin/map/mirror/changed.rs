@@ -3,11 +3,13 @@
 use bevy::{
     ecs::{
         change_detection::Tick,
+        entity::Entities,
         system::{SystemChangeTick, SystemParam},
     },
     prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
+use fixedbitset::FixedBitSet;
 
 use crate::{
     grid::{Sight, Terrain, TileCost},
@@ -56,6 +58,9 @@ pub(crate) struct ChangedTiles<'w, 's> {
     costs: Watch<'w, 's, TileCost>,
     kinds: Watch<'w, 's, Terrain>,
     sights: Watch<'w, 's, Sight>,
+    entities: &'w Entities,
+    /// Empty between ticks.
+    seen: Local<'s, FixedBitSet>,
 }
 
 impl ChangedTiles<'_, '_> {
@@ -67,21 +72,33 @@ impl ChangedTiles<'_, '_> {
         Removals::<Sight>::keep_for(app);
     }
 
-    /// Each entity that became a tile, changed as one or stopped being one, once.
+    /// Each entity that became a tile, changed as one or stopped being one. Those that still exist come once.
     pub(crate) fn take(&mut self) -> Vec<Entity> {
         let mut entities = self.positions.removals.take();
-        entities.extend(self.maps.removals.take());
-        entities.extend(self.costs.removals.take());
-        entities.extend(self.kinds.removals.take());
-        entities.extend(self.sights.removals.take());
+        // A despawned tile is in every list, and the first is enough.
+        let others = [
+            self.maps.removals.take(),
+            self.costs.removals.take(),
+            self.kinds.removals.take(),
+            self.sights.removals.take(),
+        ];
+        let first = entities.len();
+        for list in others {
+            if list != entities[..first] {
+                entities.extend(list);
+            }
+        }
         self.positions.written(&mut entities);
         self.maps.written(&mut entities);
         self.costs.written(&mut entities);
         self.kinds.written(&mut entities);
         self.sights.written(&mut entities);
-        // The lists are mostly in order already, which a merge sort makes use of.
-        entities.sort_by_key(|entity| (entity.index_u32(), entity.to_bits()));
-        entities.dedup();
+        let (seen, exists) = (&mut *self.seen, |entity| self.entities.contains(entity));
+        seen.grow(self.entities.len() as usize);
+        entities.retain(|&entity| !(exists(entity) && seen.put(entity.index_u32() as usize)));
+        entities
+            .iter()
+            .for_each(|entity| seen.remove(entity.index_u32() as usize));
         entities
     }
 }
