@@ -15,6 +15,7 @@ pages! {
     // Its examples need the editors' loaders, and are tested in integrations/.
     #[cfg(not(doctest))]
     editors: "editors",
+    floors: "floors",
     game: "game",
     grids: "grids",
     map_files: "map-files",
@@ -25,7 +26,9 @@ pages! {
     search: "search",
     #[cfg(any(feature = "serde", not(doctest)))]
     saving: "saving",
+    streaming: "streaming",
     #[cfg(any(feature = "tuner", not(doctest)))]
     tuning: "tuning",
     web: "web",
+    wrapping: "wrapping",
 }

@@ -1,19 +1,17 @@
-//! An LDtk project, whose IntGrid values are priced here. Click to walk; Space changes the level.
+//! An LDtk project, whose IntGrid values are priced here. Click to walk, in either level.
 
-use bevy::{input::common_conditions::input_just_pressed, prelude::*};
+use bevy::prelude::*;
 use bevy_ecs_ldtk::prelude::*;
+use bevy_ecs_tilemap::tiles::TilePos;
 use bevy_tilepath::prelude::*;
-use bevy_tilepath_integrations::{restart, showcase};
+use bevy_tilepath_integrations::showcase;
 
-const LEVELS: usize = 2;
+/// From the ford into the yard. LDtk's levels hang from y = 0.
+pub const ENDS: [IVec2; 2] = [IVec2::new(2, -8), IVec2::new(33, -7)];
 
 fn main() -> AppExit {
     App::new()
-        .add_plugins((showcase, plugin))
-        .add_systems(
-            Update,
-            (change_level, restart).run_if(input_just_pressed(KeyCode::Space)),
-        )
+        .add_plugins((showcase(ENDS.map(TilePos::from_signed)), plugin))
         .run()
 }
 
@@ -21,7 +19,14 @@ fn main() -> AppExit {
 pub fn plugin(app: &mut App) {
     app.add_plugins((LdtkPlugin, TilePathPlugin::default()))
         .register_default_ldtk_int_cell_for_layer::<Ground>("Terrain")
+        .register_ldtk_entity::<Door>("Door")
         .insert_resource(LevelSelection::index(0))
+        .insert_resource(LdtkSettings {
+            level_spawn_behavior: LevelSpawnBehavior::UseWorldTranslation {
+                load_level_neighbors: true,
+            },
+            ..default()
+        })
         .add_systems(Startup, spawn_world);
 }
 
@@ -39,6 +44,23 @@ fn price(cell: IntGridCell) -> TileCost {
     }
 }
 
+/// An entity gives its cost to the tiles under it.
+#[derive(Bundle, Default, LdtkEntity)]
+struct Door {
+    #[with(latch)]
+    cost: TileCost,
+    #[with(planks)]
+    sprite: Sprite,
+}
+
+fn latch(_: &EntityInstance) -> TileCost {
+    TileCost::new(4)
+}
+
+fn planks(door: &EntityInstance) -> Sprite {
+    Sprite::from_color(door.smart_color, Vec2::splat(16.0))
+}
+
 fn spawn_world(mut commands: Commands, assets: Res<AssetServer>) {
     // The value 0 is given no bundle, and has a tile only where something is drawn.
     let grass = TileCost::new(2);
@@ -53,9 +75,4 @@ fn spawn_world(mut commands: Commands, assets: Res<AssetServer>) {
             ..default()
         },
     ));
-}
-
-fn change_level(mut shown: Local<usize>, mut selection: ResMut<LevelSelection>) {
-    *shown = (*shown + 1) % LEVELS;
-    *selection = LevelSelection::index(*shown);
 }

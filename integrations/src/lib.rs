@@ -8,36 +8,51 @@ use bevy_ecs_tilemap::tiles::TilePos;
 use bevy_tilepath::{debug::*, prelude::*};
 use clap::Parser;
 
-/// Where the walker starts and first goes. Both tiles are open on every level.
-const ENDS: (TilePos, TilePos) = (TilePos::new(2, 3), TilePos::new(14, 3));
+/// Two tiles that are open on every map.
+pub const ENDS: [TilePos; 2] = [TilePos::new(2, 3), TilePos::new(14, 3)];
 
-/// Opens the window, and puts a walker on the example's grid.
-pub fn showcase(app: &mut App) {
-    app.add_plugins((common::Example::parse(), PathOverlayPlugin))
-        .add_systems(PostStartup, spawn)
-        .add_systems(Update, (centre_camera, send_walker));
+/// Opens the window, and has a walker go from one of `ends` to the other on the example's grid.
+pub fn showcase(ends: [TilePos; 2]) -> impl Plugin {
+    move |app: &mut App| {
+        app.add_plugins((common::Example::parse(), PathOverlayPlugin))
+            .add_systems(PostStartup, spawn.with_input(ends))
+            .add_systems(Update, (frame_map, send_walker));
+    }
 }
 
-fn spawn(grid: Single<Entity, With<NavGrid>>, mut commands: Commands) {
-    commands.spawn((Camera2d, Transform::from_scale(vec3(0.25, 0.25, 1.0))));
+fn spawn(
+    InMut(&mut [from, to]): InMut<[TilePos; 2]>,
+    grid: Single<Entity, With<NavGrid>>,
+    mut commands: Commands,
+) {
+    commands.spawn(Camera2d);
     commands.spawn(PathOverlay {
         shading: Shading::Off,
         ..PathOverlay::new(*grid)
     });
     commands.spawn((
-        first_walk(*grid),
+        PathRequest::new(*grid, from, to),
         FollowPath::with_speed(3.0),
         Sprite::from_color(Color::WHITE, Vec2::splat(9.0)),
         Transform::from_xyz(0.0, 0.0, 950.0),
     ));
 }
 
-fn centre_camera(state: Single<&GridState>, mut camera: Single<&mut Transform, With<Camera>>) {
-    if let Some(size) = state.grid().map(Grid::size)
-        && let Some(first) = state.tile_to_world(TilePos::new(0, 0))
-        && let Some(last) = state.tile_to_world(TilePos::new(size.x - 1, size.y - 1))
+fn frame_map(
+    state: Single<&GridState>,
+    window: Single<&Window>,
+    mut camera: Single<&mut Transform, With<Camera>>,
+) {
+    if let Some(IRect { min, max }) = state.grid().map(Grid::area)
+        && let [Some(first), Some(last)] =
+            [min, max].map(|it| state.tile_to_world(TilePos::from_signed(it)))
     {
+        let zoom = (0.85 * window.size() / (last - first))
+            .min_element()
+            .floor()
+            .max(1.0);
         camera.translation = first.midpoint(last).extend(0.0);
+        camera.scale = Vec2::splat(1.0 / zoom).extend(1.0);
     }
 }
 
@@ -55,14 +70,4 @@ fn send_walker(
     {
         request.goal = Goal::Near(tile);
     }
-}
-
-/// The walk that each level starts with.
-pub fn first_walk(grid: Entity) -> PathRequest {
-    PathRequest::new(grid, ENDS.0, ENDS.1)
-}
-
-/// Sends the walker back to the start, as a new level calls for.
-pub fn restart(walker: Single<(Entity, &PathRequest)>, mut commands: Commands) {
-    commands.entity(walker.0).insert(first_walk(walker.1.grid));
 }

@@ -18,12 +18,12 @@ use bevy::{
 };
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
-use bevy_tilepath_integrations::first_walk;
+use bevy_tilepath_integrations::ENDS;
 
 pub const FORD: TilemapSize = TilemapSize::new(20, 11);
 pub const YARD: TilemapSize = TilemapSize::new(16, 9);
 
-/// What `first_walk` costs in edge steps.
+/// What the walk between `ENDS` costs in edge steps.
 pub const OVER_THE_BRIDGE: f64 = 26.0;
 pub const THROUGH_THE_MUD: f64 = 68.0;
 pub const ACROSS_THE_YARD: f64 = 20.0;
@@ -52,7 +52,7 @@ impl Game {
         let mut grids = world.query_filtered::<(Entity, &mut NavGrid), Without<ChildOf>>();
         let (map, mut nav) = grids.single_mut(world).unwrap();
         nav.movement = Movement::FOUR_WAY;
-        let walker = world.spawn(first_walk(map)).id();
+        let walker = world.spawn(PathRequest::new(map, ENDS[0], ENDS[1])).id();
         Self {
             app,
             assets,
@@ -68,6 +68,30 @@ impl Game {
         assert!(text.contains(from));
         fs::write(path, text.replace(from, to)).unwrap();
         self.world().resource::<AssetServer>().reload(file);
+    }
+
+    /// Has a new file read from the assets.
+    pub fn write(&self, file: &str, text: &str) {
+        fs::write(self.assets.join(file), text).unwrap();
+    }
+
+    /// The cost of each tile, top row first, with `#` for a wall and `_` for none.
+    pub fn picture(&self) -> String {
+        let Some(grid) = self.state().grid() else {
+            return String::new();
+        };
+        let symbol = |pos| match grid.cost(pos).unwrap().get() {
+            _ if !grid.contains(pos) => '_',
+            cost => cost.map_or('#', |cost| char::from(b'0' + cost)),
+        };
+        let symbols: Vec<_> = grid.positions().map(symbol).collect();
+        Vec::from_iter(
+            symbols
+                .chunks(grid.size().x as usize)
+                .rev()
+                .map(String::from_iter),
+        )
+        .join("/")
     }
 
     pub fn state(&self) -> &GridState {
@@ -86,7 +110,11 @@ impl Game {
             thread::sleep(Duration::from_millis(5));
         }
         let status = self.world().get::<PathStatus>(self.walker);
-        panic!("the walker is {status:?}, at a cost of {:?}", self.cost());
+        panic!(
+            "the walker is {status:?}, at a cost of {:?} on {}",
+            self.cost(),
+            self.picture()
+        );
     }
 
     fn cost(&self) -> Option<f64> {

@@ -9,8 +9,58 @@ use bevy_tilepath::prelude::*;
 
 use crate::game::*;
 
-fn ford() -> Game {
+fn one_level_at_a_time(app: &mut App) {
+    example::plugin(app);
+    app.insert_resource(LdtkSettings::default());
+}
+
+#[test]
+fn a_walker_goes_from_one_level_into_the_next_by_a_door() {
     let mut game = Game::new(example::plugin);
+    let ([from, to], walker, map) = (
+        example::ENDS.map(TilePos::from_signed),
+        game.walker,
+        game.map,
+    );
+    game.world_mut()
+        .entity_mut(walker)
+        .insert(PathRequest::new(map, from, to));
+    game.run_until(|game| game.state().grid().is_some());
+    assert_eq!(
+        game.state().grid().unwrap().area(),
+        IRect::new(0, -11, 35, -1)
+    );
+    let rows: Vec<_> = game
+        .picture()
+        .split('/')
+        .map(|row| row[18..24].to_owned())
+        .collect();
+    assert_eq!(
+        [&rows[3], &rows[4], &rows[10]],
+        ["224412", "#2#212", "22____"]
+    );
+    assert!(game.walk().abs_diff_eq(vec2(33.5, -6.5) * 16.0, 0.01));
+}
+
+#[test]
+fn a_tileset_of_another_size_moves_no_cell() {
+    let mut game = ford();
+    game.edit(
+        "valley.ldtk",
+        r#""tileGridSize": 16"#,
+        r#""tileGridSize": 8"#,
+    );
+    game.edit("valley.ldtk", "1,6,6,1", "1,3,3,1");
+    game.expect(FORD, THROUGH_THE_MUD);
+    assert!(game.walk().abs_diff_eq(vec2(14.5, 3.5) * 16.0, 0.01));
+    assert_eq!(
+        game.state().world_to_tile(vec2(31.0, 17.0)),
+        Some(TilePos::new(1, 1))
+    );
+}
+
+fn ford() -> Game {
+    let mut game = Game::new(one_level_at_a_time);
     game.expect(FORD, OVER_THE_BRIDGE);
     game
 }
@@ -63,7 +113,7 @@ fn the_grid_follows_a_change_of_level_and_back() {
 fn levels_loaded_together_can_have_a_grid_each() {
     let mut game = Game::new(|app| {
         app.register_required_components::<LevelIid, NavGrid>();
-        example::plugin(app);
+        one_level_at_a_time(app);
     });
     game.run_until(|game| !sizes(game).is_empty());
     let world = game.world_mut();

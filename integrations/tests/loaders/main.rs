@@ -3,3 +3,5 @@
 mod game;
 mod ldtk;
 mod tiled;
+#[cfg(feature = "render")]
+mod tiled_files;

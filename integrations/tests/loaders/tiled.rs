@@ -1,6 +1,6 @@
 #[allow(dead_code)]
 #[path = "../../examples/tiled.rs"]
-mod example;
+pub mod example;
 
 use bevy::prelude::*;
 use bevy_ecs_tiled::{prelude::*, tiled::properties::export_types};

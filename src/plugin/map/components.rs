@@ -18,8 +18,8 @@ use crate::{
 /// tilemap at or beneath a [`NavLayer`] that names it. Its area and shape come from those. Where tiles
 /// overlap, the topmost one with a [`TileCost`] counts, and of equally high ones the costliest.
 ///
-/// Chunks and levels beneath it lie where they are drawn, and may come and go. The tilemaps beneath it share one cell size: that of its own tilemap, or else the coarsest of
-/// those with costs. The others, such as a map editor's finer layer of decals, are left out.
+/// Chunks and levels beneath it lie where they are drawn, and may come and go. They share one cell size:
+/// that of its own tilemap, or else the coarsest of those with costs. The others, such as a map editor's finer layer of decals, are left out.
 ///
 /// ```
 /// # use {bevy::prelude::*, bevy_ecs_tilemap::prelude::*, bevy_tilepath::prelude::*};
