@@ -119,7 +119,7 @@ pub(crate) struct GridRevision {
 pub(crate) struct ChangeLog {
     pub identity: Identity,
     pub version: GridVersion,
-    /// The version on which the grid was last made anew. Nothing is known of those before.
+    /// Nothing is known of the versions before this one.
     horizon: GridVersion,
     /// Oldest first.
     changes: Vec<Change>,
@@ -143,6 +143,8 @@ impl ChangeLog {
     const DETAILED: usize = 1024;
     /// The side of the chunks that the others are merged by.
     const CHUNK: i32 = 32;
+    /// More than one chunk can have after a merge.
+    const PER_CHUNK: usize = 8;
 
     /// Begins a version made of `changes`.
     pub fn record(&mut self, changes: impl ExactSizeIterator<Item = (TilePos, Effect)>) {
@@ -189,6 +191,15 @@ impl ChangeLog {
         self.changes.shrink_to(2 * (self.merged + Self::DETAILED));
     }
 
+    /// Forgets the oldest changes, if there are far more than `area` could have. They are of ground left behind.
+    pub fn fit(&mut self, area: IRect) {
+        let chunks = (area.size() / Self::CHUNK + 2).element_product() as usize;
+        let excess = self.merged.saturating_sub(Self::PER_CHUNK * chunks);
+        if let Some(newest) = self.changes.drain(..excess).next_back() {
+            (self.horizon, self.merged) = (newest.version, self.merged - excess);
+        }
+    }
+
     /// Begins a version in which anything may differ.
     pub fn record_everything(&mut self) {
         self.version.0 = self.version.0.wrapping_add(1);
@@ -212,7 +223,7 @@ impl ChangeLog {
             .filter(|_| revision.grid == self.identity)
     }
 
-    /// The changes made after `version`, newest first, unless the grid has since been made anew.
+    /// The changes made after `version`, newest first, unless they are no longer known.
     pub fn since(&self, version: GridVersion) -> Option<impl Iterator<Item = &Change> + Clone> {
         let now = self.version;
         let age = now.since(version);
@@ -231,6 +242,18 @@ mod tests {
             (TilePos::new(0, 0), Effect::Costlier),
             count,
         ));
+    }
+
+    #[test]
+    fn a_log_does_not_grow_with_the_distance_walked() {
+        let mut log = ChangeLog::default();
+        for x in (0..100_000).step_by(32) {
+            log.record([(TilePos::new(x, 0), Effect::Opened)].into_iter());
+            log.fit(IRect::new(0, 0, 31, 31));
+        }
+        assert!(log.changes.len() < 3 * ChangeLog::DETAILED && log.merged <= 32);
+        assert!(log.since(GridVersion(1)).is_none());
+        assert_eq!(log.since(GridVersion(3000)).unwrap().count(), 125);
     }
 
     #[test]

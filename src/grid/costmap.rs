@@ -176,7 +176,9 @@ impl Costmap {
     #[inline(always)]
     pub fn toll(&self, cell: Cell, dir: Dir) -> u64 {
         self.passages
-            .step_toll(&self.lattice, self.steps, cell, dir)
+            .step_toll(&self.lattice, self.steps, cell, dir, |side| {
+                self.is_open(self.lattice.step(cell, side))
+            })
     }
 
     /// What a link with `toll` costs onto a tile of cost `entered`.

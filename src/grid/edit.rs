@@ -134,6 +134,7 @@ impl Grid {
             self.log.record_everything();
         } else if lattice != old || !changes.logged.is_empty() {
             self.log.record(changes.logged.into_iter());
+            self.log.fit(lattice.area());
         }
         Ok(changes.tiles)
     }

@@ -166,27 +166,44 @@ impl Passages {
         }
     }
 
-    /// What a step pays on top of the tile that it enters.
+    /// What a step pays on top of the tile that it enters. `is_open` is asked of the neighbours of `cell`.
     #[inline(always)]
-    pub fn step_toll(&self, lattice: &Lattice, steps: Steps, cell: Cell, dir: Dir) -> u64 {
+    pub fn step_toll(
+        &self,
+        lattice: &Lattice,
+        steps: Steps,
+        cell: Cell,
+        dir: Dir,
+        is_open: impl Fn(Dir) -> bool,
+    ) -> u64 {
         if self.has_tolls() {
-            self.sum_of_tolls(lattice, steps, cell, dir)
+            self.sum_of_tolls(lattice, steps, cell, dir, &is_open)
         } else {
             0
         }
     }
 
-    /// A diagonal stands for two edge steps, in whichever order is cheaper.
+    /// A diagonal stands for two edge steps, in whichever order is cheaper. One by an open tile comes first.
     #[inline(never)]
-    fn sum_of_tolls(&self, lattice: &Lattice, steps: Steps, cell: Cell, dir: Dir) -> u64 {
+    fn sum_of_tolls(
+        &self,
+        lattice: &Lattice,
+        steps: Steps,
+        cell: Cell,
+        dir: Dir,
+        is_open: &dyn Fn(Dir) -> bool,
+    ) -> u64 {
         let toll = |cell, dir| u64::from(self.edge_cost(cell, dir)) * STEP;
         let round = |turn: i8| {
-            toll(cell, dir.turned(turn))
-                + toll(lattice.step(cell, dir.turned(turn)), dir.turned(-turn))
+            let side = lattice.step(cell, dir.turned(turn));
+            (
+                !is_open(dir.turned(turn)),
+                toll(cell, dir.turned(turn)) + toll(side, dir.turned(-turn)),
+            )
         };
         toll(cell, dir)
             + if dir.is_diagonal() && !steps.is_hex() {
-                round(1).min(round(-1))
+                round(1).min(round(-1)).1
             } else {
                 0
             }

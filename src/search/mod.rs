@@ -32,11 +32,12 @@ mod flood;
 mod frontier;
 mod graph;
 mod ida_star;
+mod seen;
 mod solver;
 mod strategy;
 mod violations;
 
 pub use self::{best_first::*, solver::*, strategy::*};
 pub(crate) use self::{
-    buckets::*, budget::*, flood::*, frontier::*, graph::*, ida_star::*, violations::*,
+    buckets::*, budget::*, flood::*, frontier::*, graph::*, ida_star::*, seen::*, violations::*,
 };

@@ -5,8 +5,8 @@ use core::{hash::Hash, iter, task::Poll};
 use bevy::platform::collections::HashMap;
 
 use crate::search::{
-    Algorithm, AnyFrontier, BestFirst, Counters, Graph, Guarantee, IdaStar, NodeState, Objective,
-    Outcome, Store, Strategy, Successors, ViolationCounter, Visit,
+    Algorithm, AnyFrontier, BestFirst, Counters, Graph, Guarantee, IdaStar, Objective, Outcome,
+    Seen, Strategy, Successors, ViolationCounter, Visit,
 };
 
 /// A graph, with the goals to reach in it.
@@ -191,7 +191,7 @@ struct Edge<N> {
 type SolverVisit<N> = Visit<N, Option<Edge<N>>>;
 
 enum Traversal<N> {
-    BestFirst(BestFirst<N>, AnyFrontier<N>, Seen<N>),
+    BestFirst(BestFirst<N>, AnyFrontier<N>, Seen<N, Option<Edge<N>>>),
     IdaStar(IdaStar<N, Option<Edge<N>>>),
 }
 
@@ -238,26 +238,5 @@ impl<P: Problem> Objective<P::Node> for ProblemGraph<P> {
 
     fn is_goal(&self, node: P::Node) -> bool {
         self.0.is_goal(node)
-    }
-}
-
-struct Seen<N>(HashMap<N, (SolverVisit<N>, NodeState)>);
-
-impl<N: Copy + Eq + Hash> Store<N, Option<Edge<N>>> for Seen<N> {
-    fn improves(&self, node: N, cost: u64) -> bool {
-        self.0.get(&node).is_none_or(|(best, _)| cost < best.cost)
-    }
-
-    fn state(&self, node: N) -> NodeState {
-        self.0.get(&node).map_or(NodeState::Unseen, |seen| seen.1)
-    }
-
-    fn open(&mut self, visit: SolverVisit<N>) {
-        self.0.insert(visit.node, (visit, NodeState::Open));
-    }
-
-    fn close(&mut self, node: N, _: u64) -> Option<SolverVisit<N>> {
-        let (visit, state) = self.0.get_mut(&node)?;
-        (core::mem::replace(state, NodeState::Closed) == NodeState::Open).then_some(*visit)
     }
 }

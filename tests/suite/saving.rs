@@ -510,3 +510,46 @@ fn an_occupants_team_rank_and_stance_are_saved() {
     );
     assert_eq!(ron::from_str(&ron::to_string(&saved).unwrap()), Ok(saved));
 }
+
+#[test]
+fn wrapping_rivers_sight_and_turns_are_saved() {
+    let mut app = new_app();
+    let world = app.world_mut();
+    let nav = NavGrid {
+        wrap: Wrap::X,
+        no_tile: PLAIN,
+        ..default()
+    };
+    let map = world
+        .spawn((Name::new("map"), TilemapSize::new(8, 1), nav))
+        .id();
+    world.spawn((at(4, 0), TilemapId(map), Sight::Blocked));
+    world.spawn(NavPassage::new(
+        map,
+        Passage::EdgeCost(at(0, 0), at(7, 0), 2),
+    ));
+    let rules = Rules::default()
+        .in_turns(MovePoints::new(3, LastStep::Waits))
+        .passing([at(6, 0)]);
+    let query = PathQuery::new(at(0, 0), at(7, 0)).with_rules(rules);
+    world.spawn((
+        Name::new("unit"),
+        PathRequest::from_query(map, query.clone()),
+    ));
+    app.update();
+
+    let mut loaded = load(&save(&app));
+    loaded.update();
+    let grid = named(&loaded, "map")
+        .get::<GridState>()
+        .unwrap()
+        .grid()
+        .unwrap();
+    let path = named(&loaded, "unit").get::<ActivePath>().unwrap().path();
+    assert_eq!((path.cost(), path.turn_ends()), (Cost::new(3), &[1][..]));
+    assert_eq!(
+        named(&loaded, "unit").get::<PathRequest>().unwrap().rules,
+        query.rules
+    );
+    assert!(!grid.has_line_of_sight(at(3, 0), at(5, 0)));
+}

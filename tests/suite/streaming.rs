@@ -199,3 +199,27 @@ fn an_area_too_far_out_or_too_large_is_refused_and_changes_nothing() {
     let far = Searcher::default().find(&grid, at(0, 0), Goal::Near(signed(i32::MAX, i32::MIN)));
     assert_eq!(far.unwrap().end(), at(3, 0));
 }
+
+#[test]
+fn a_guard_whose_ground_is_unloaded_keeps_its_place() {
+    for heading in [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y] {
+        let mut world = Stream::new();
+        let (map, posts) = (
+            world.map,
+            [30, 0, -30].map(|far| TilePos::from_signed(heading * far)),
+        );
+        let guards = posts.map(|post| world.spawn(Occupant::new(map, post)));
+        for far in [0, 16, 32, 48, 32, 16, 0] {
+            world.centre_on(TilePos::from_signed(heading * far));
+            world.run(2);
+            assert_eq!(
+                guards.map(|guard| world.get::<Occupant>(guard).unwrap().tile),
+                posts
+            );
+        }
+        assert_eq!(
+            posts.map(|post| world.world().resource::<Occupancy>().holder(map, post)),
+            guards.map(Some)
+        );
+    }
+}

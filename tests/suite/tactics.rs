@@ -66,6 +66,19 @@ fn a_diagonal_cannot_slip_across_a_river() {
     );
 }
 
+#[test]
+fn nor_past_a_wall_where_the_river_ends() {
+    let topology = Topology::new(TilemapType::Square, Movement::new(Diagonals::OneSideOpen));
+    let mut grid = Grid::new(TilemapSize::new(2, 2), topology).unwrap();
+    grid.edit([
+        Edit::EdgeCost(at(0, 0), at(1, 0), 5),
+        Edit::Cost(at(0, 1), WALL),
+    ])
+    .unwrap();
+    let path = Searcher::default().find(&grid, at(0, 0), at(1, 1));
+    assert_eq!(path.unwrap().cost().to_string(), "6.41");
+}
+
 fn in_turns(rows: &str, to: TilePos, points: MovePoints) -> Path {
     let query = PathQuery::new(at(0, 0), to).with_rules(Rules::default().in_turns(points));
     Searcher::default()

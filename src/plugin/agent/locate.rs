@@ -156,7 +156,7 @@ pub(crate) fn locate_units(
         let has_order = unit.status.is_some();
         if !has_order
             && unit.agent.published == Some(unit.agent.tile)
-            && let Some(claimed) = occupancy.tile(entity)
+            && let Some(claimed) = occupancy.tile_other_than(entity, unit.agent.tile)
         {
             unit.agent.tile = claimed;
         }

@@ -70,6 +70,8 @@ struct InRange {
     cost: Cost,
     tile_cost: u8,
     moves: Dirs,
+    /// The neighbours that are open, if there are edge costs.
+    open_sides: Dirs,
 }
 
 impl MovementRange {
@@ -265,7 +267,9 @@ impl Graph for CheapestSteps<'_> {
         for dir in tile(from.node).map_or(Dirs::NONE, |tile| tile.moves) {
             let toll = range
                 .passages
-                .step_toll(lattice, range.steps, from.node, dir);
+                .step_toll(lattice, range.steps, from.node, dir, |side| {
+                    tile(from.node).is_some_and(|tile| tile.open_sides.has(side))
+                });
             let price = |entry| range.steps.length(dir) * u64::from(entry) + toll;
             offer(lattice.step(from.node, dir), Parent::Step(dir), &price);
         }
@@ -308,6 +312,11 @@ impl Store<Cell, PackedParent> for Collector<'_> {
             cost: Cost(visit.cost),
             tile_cost: self.view.cost(cell),
             moves: self.view.moves(cell),
+            open_sides: if self.view.costmap.passages.has_tolls() {
+                Dirs::matching(|dir| self.view.is_open(self.view.costmap.lattice.step(cell, dir)))
+            } else {
+                Dirs::NONE
+            },
         });
         Some(visit)
     }

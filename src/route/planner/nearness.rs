@@ -3,17 +3,19 @@
 
 use core::cell::RefCell;
 
-use bevy::math::{IRect, IVec2};
+use bevy::{
+    math::{IRect, IVec2},
+    platform::collections::HashMap,
+};
 use bevy_ecs_tilemap::tiles::TilePos;
 use smallvec::smallvec;
 
 use crate::{
     grid::{Cell, Costmap, Dir, EVERYWHERE, STEP, SignedTilePos, positions_in},
     route::{
-        Bounds, CELLS_PER_NODE, Cells, Distance, Heuristic, NodePool, PackedParent, Parent,
-        Reached, two_runs,
+        Bounds, CELLS_PER_NODE, Cells, Distance, Heuristic, PackedParent, Parent, Reached, two_runs,
     },
-    search::{Budget, Everywhere, Flood, Graph, Successors},
+    search::{Budget, Everywhere, Flood, Graph, Seen, Successors},
 };
 
 /// Measures how near boxes of lattice coordinates are to a position, on a map with no gaps.
@@ -155,9 +157,8 @@ pub(crate) fn flood_ground(
     sources: impl IntoIterator<Item = Cell>,
     length: impl Fn(Dir) -> u64,
     visit: impl FnMut(Cell, u64) -> bool,
-) -> NodePool {
-    let (mut pool, mut flood) = (NodePool::default(), Flood::default());
-    pool.reset(costmap.lattice.len());
+) -> Seen<Cell, PackedParent> {
+    let (mut pool, mut flood) = (Seen(HashMap::new()), Flood::default());
     flood.reset(STEP, 0..=u64::MAX);
     sources
         .into_iter()

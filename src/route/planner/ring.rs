@@ -7,8 +7,9 @@ use bevy::math::IVec2;
 use crate::{
     grid::{Cell, Costmap, STEP, SearchDirection, overlap, positions_in},
     route::{
-        Bounds, CELLS_PER_NODE, Cells, Goal, NodePool, QueryView, StepRange, flood_ground, sees,
+        Bounds, CELLS_PER_NODE, Cells, Goal, PackedParent, QueryView, StepRange, flood_ground, sees,
     },
+    search::Seen,
 };
 
 /// Where a unit meets a [`StepRange`].
@@ -19,7 +20,7 @@ pub(crate) struct Ring<'a> {
     /// Where the unit would cover the target: distances are from the nearest tile under it.
     covering: Bounds,
     /// The steps from the target to each tile, if a gap in the ground is near enough to lengthen any.
-    over_ground: OnceCell<Option<NodePool>>,
+    over_ground: OnceCell<Option<Seen<Cell, PackedParent>>>,
 }
 
 impl<'a> Ring<'a> {
@@ -138,7 +139,7 @@ impl<'a> Ring<'a> {
         cells
     }
 
-    fn over_ground(&self) -> Option<&NodePool> {
+    fn over_ground(&self) -> Option<&Seen<Cell, PackedParent>> {
         let (costmap, StepRange { size, max, .. }) = (self.view.costmap, self.range);
         let has_gap = || {
             !positions_in(overlap(self.range.area(costmap), costmap.lattice.area()))
@@ -161,7 +162,7 @@ impl<'a> Ring<'a> {
             .as_ref()
     }
 
-    fn steps_over_ground(&self, pool: &NodePool, cell: Cell) -> Option<u32> {
+    fn steps_over_ground(&self, pool: &Seen<Cell, PackedParent>, cell: Cell) -> Option<u32> {
         let Costmap {
             lattice,
             steps,
@@ -170,7 +171,7 @@ impl<'a> Ring<'a> {
         } = self.view.costmap;
         let under = unit_size
             .offsets(*steps)
-            .filter_map(|offset| pool.cost(lattice.shifted(cell, offset)?));
+            .filter_map(|offset| Some(pool.0.get(&lattice.shifted(cell, offset)?)?.0.cost));
         Some((under.min()? / STEP) as u32)
     }
 

@@ -187,7 +187,16 @@ impl<'a> QueryView<'a> {
             return None;
         }
         let entry = self.entry(from, self.costmap.lattice.step(from, dir))?;
-        Some(self.costmap.steps.length(dir) * u64::from(entry) + self.costmap.toll(from, dir))
+        let Costmap {
+            lattice,
+            steps,
+            passages,
+            ..
+        } = self.costmap;
+        let toll = passages.step_toll(lattice, *steps, from, dir, |side| {
+            self.is_open(lattice.step(from, side))
+        });
+        Some(self.costmap.steps.length(dir) * u64::from(entry) + toll)
     }
 
     /// What a link costs, if it exists and may be taken.

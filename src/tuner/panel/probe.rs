@@ -5,6 +5,7 @@ use bevy_egui::egui::{self, RichText, Ui};
 use super::widgets::{self, FAIR, POOR, color, heading, note, row, row_if, slider, swatch};
 use crate::{
     debug::{SearchOverlay, heat_color},
+    grid::SignedTilePos,
     grid::{Cost, Grid},
     route::Path,
     tuner::{
@@ -44,7 +45,7 @@ fn ends(ui: &mut Ui, playback: &mut Playback) {
         (End::Goal, "Goal", playback.goal, GOAL),
     ] {
         let text = match tile {
-            Some(tile) => format!("{name} {}, {}", tile.x, tile.y),
+            Some(tile) => format!("{name} {}, {}", tile.signed().x, tile.signed().y),
             None => format!("Pick {}", name.to_lowercase()),
         };
         let is_picking = playback.picking == Some(end);
@@ -167,7 +168,7 @@ pub fn tooltip(ctx: &egui::Context, session: &Session) {
         widgets::style(ui);
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         egui::Frame::popup(ui.style()).show(ui, |ui| {
-            ui.label(format!("{}, {}: {state}", tile.x, tile.y));
+            ui.label(format!("{}, {}: {state}", tile.signed().x, tile.signed().y));
             ui.strong(format!(
                 "g {}    h {}    f {}",
                 cost(reading.g),

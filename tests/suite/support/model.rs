@@ -313,13 +313,15 @@ impl Model {
         let around = self.around(from);
         let turn = around.iter().position(|&it| it == Some(to)).unwrap();
         let round = |side: usize| {
-            around[(turn + side) % 8].map_or(0, |side| toll(from, side) + toll(side, to))
+            around[(turn + side) % 8].map_or((true, 0), |side| {
+                (!self.is_open(side), toll(from, side) + toll(side, to))
+            })
         };
         toll(from, to)
             + if self.is_hex() || SQUARE_DIRECTIONS[turn].is_cardinal() {
                 0
             } else {
-                round(1).min(round(7))
+                round(1).min(round(7)).1
             }
     }
 

@@ -165,6 +165,13 @@ impl Occupancy {
         (ours.0 == theirs.0).then_some(theirs.1)
     }
 
+    /// The tile of `unit`, unless it holds the cell of `known`. Once that is unloaded, its cell may be another tile's.
+    pub(crate) fn tile_other_than(&self, unit: Entity, known: TilePos) -> Option<TilePos> {
+        let (map, id) = self.find(unit)?;
+        let (lattice, cell) = (&map.traffic.crowd.lattice, map.traffic.crowd[id].cell);
+        (lattice.stored(known) != Some(cell)).then(|| lattice.pos(cell))
+    }
+
     /// The tile that `unit` is in the middle of stepping off.
     pub(crate) fn tile_being_left(&self, unit: Entity) -> Option<TilePos> {
         let (map, id) = self.find(unit)?;
