@@ -47,7 +47,7 @@ fn frame_map(
         && let [Some(first), Some(last)] =
             [min, max].map(|it| state.tile_to_world(TilePos::from_signed(it)))
     {
-        let zoom = (0.85 * window.size() / (last - first))
+        let zoom = (0.92 * window.size() / (last - first))
             .min_element()
             .floor()
             .max(1.0);
