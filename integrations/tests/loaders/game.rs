@@ -12,7 +12,7 @@ use bevy::{
     ecs::schedule::SingleThreadedExecutor,
     log::LogPlugin,
     prelude::*,
-    render::{RenderApp, RenderPlugin, settings::WgpuSettings, sync_world::SyncWorldPlugin},
+    render::{RenderApp, RenderPlugin, settings::WgpuSettings},
     time::TimeUpdateStrategy,
     winit::WinitPlugin,
 };
@@ -161,12 +161,15 @@ fn headless_app(assets: &Path, plugin: fn(&mut App)) -> App {
             })
             .disable::<WinitPlugin>()
             .disable::<TerminalCtrlCHandlerPlugin>()
-            .disable::<LogPlugin>(),
+            ,//LOG
     )
-    .add_plugins(SyncWorldPlugin)
     .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
         100,
     )));
+    #[cfg(not(feature = "bevy_0_20"))]
+    app.add_plugins(bevy::render::sync_world::SyncWorldPlugin);
+    #[cfg(feature = "bevy_0_20")]
+    app.add_plugins(bevy::extract::sync_world::SyncWorldPlugin::<RenderApp>::default());
     // `TilemapPlugin` insists on a render app while it is being added.
     app.insert_sub_app(RenderApp, SubApp::new());
     plugin(&mut app);

@@ -7,7 +7,9 @@ use bevy_tilepath::prelude::*;
 use crate::{game::*, tiled::example};
 
 /// With this, tiles 1 to 6 are a bridge, a wall, grass, a road, mud and water. 7 to 10 have no `TileCost`.
-const TILESETS: &str = r#"<tileset firstgid="1" source="props.tsx"/><tileset firstgid="3" source="ground.tsx"/>
+const TILESETS: &str = r#"
+<tileset firstgid="1" source="props.tsx"/>
+<tileset firstgid="3" source="ground.tsx"/>
 <tileset firstgid="7" name="bare" tilewidth="16" tileheight="16" tilecount="4" columns="4">
  <image source="ground.png" width="64" height="16"/>
  <tile id="1"><properties><property name="cost" type="int" value="7"/></properties></tile>
