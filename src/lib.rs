@@ -31,7 +31,8 @@ pub mod prelude {
             GridState, GroupOrder, Journey, LinkTaken, NavField, NavGrid, NavIgnore, NavLayer,
             NavPassage, NavProfile, NavRejected, Occupancy, Occupant, Passage, PathBudget,
             PathFailed, PathFound, PathRequest, PathStatus, Pathfinder, Priority, ProvisionalPaths,
-            Pursue, Stance, Stuck, TileChanged, TilePathPlugin, TilePathSystems, Turns,
+            Pursue, Stance, Steer, Steering, Stops, Stuck, TileChanged, TilePathPlugin,
+            TilePathSystems, Turns,
         },
         route::{
             CacheSettings, FlowField, Goal, Heuristic, LastStep, MovePoints, MovementRange, Path,

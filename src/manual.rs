@@ -19,6 +19,7 @@ pages! {
     game: "game",
     grids: "grids",
     map_files: "map-files",
+    moving: "moving",
     performance: "performance",
     promises: "promises",
     recipes: "recipes",

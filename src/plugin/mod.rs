@@ -76,6 +76,7 @@ impl Plugin for TilePathPlugin {
             .init_resource::<TickBudget>()
             .init_resource::<Rejections>()
             .init_resource::<Occupancy>()
+            .init_resource::<LastSerial>()
             .register_type::<TileCost>()
             .register_type::<Terrain>()
             .register_type::<Sight>()
@@ -94,6 +95,7 @@ impl Plugin for TilePathPlugin {
             .register_type::<FollowField>()
             .register_type::<Occupant>()
             .register_type::<Pursue>()
+            .register_type::<Steer>()
             .register_type::<EscapeWalls>()
             .configure_sets(
                 self.schedule,
@@ -109,9 +111,14 @@ impl Plugin for TilePathPlugin {
             unfiltered(world, mirror_profiles),
             unfiltered(world, find_misplaced),
             unfiltered(world, check_grids),
+            unfiltered(world, flag_changed_grids),
         );
         let validating = unfiltered(world, invalidate_paths);
         let serving = (
+            unfiltered(world, find_starts),
+            unfiltered(world, take_shoves),
+            unfiltered(world, read_positions),
+            unfiltered(world, lead_to_stops),
             unfiltered(world, locate_units),
             unfiltered(world, escape_walls),
             unfiltered(world, sight_targets),
@@ -121,11 +128,13 @@ impl Plugin for TilePathPlugin {
             unfiltered(world, begin_updates),
             unfiltered(world, serve_requests),
             unfiltered(world, finish_updates),
+            unfiltered(world, flag_changed_grids),
         );
         let moving = (
             unfiltered(world, brief_occupants),
             unfiltered(world, move_occupants),
             unfiltered(world, follow_paths),
+            unfiltered(world, steer_units),
             (
                 unfiltered(world, report_progress),
                 unfiltered(world, report_rejections),

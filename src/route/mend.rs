@@ -46,15 +46,15 @@ impl Mender {
         self.join(grid, query, path, (lead, broken), work)
     }
 
-    /// `path`, from the start of `query`, which is near its beginning.
+    /// `path`, from the start of `query`, which is near its tile at index `near`.
     pub fn rejoin(
         &mut self,
         grid: &Grid,
         query: &PathQuery,
-        path: &Path,
+        (path, near): (&Path, usize),
         work: &mut u64,
     ) -> Option<Path> {
-        self.join(grid, query, path, (Vec::new(), 0), work)
+        self.join(grid, query, path, (Vec::new(), near), work)
     }
 
     /// The path that takes `hops`, and then joins `path` at the tile at index `first` or after it.

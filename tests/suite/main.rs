@@ -9,6 +9,7 @@ mod crowds;
 mod descendants;
 mod determinism;
 mod disabling;
+mod dithering;
 mod fairness;
 mod fields;
 mod floors;
@@ -19,6 +20,7 @@ mod indexes;
 #[cfg(feature = "serde")]
 mod interruptions;
 mod levels;
+mod lockstep;
 mod map_files;
 mod mirroring;
 mod orders;
@@ -32,8 +34,11 @@ mod rejections;
 mod requests;
 #[cfg(feature = "serde")]
 mod saving;
+mod shoves;
 mod smoothing;
 mod soak;
+mod steering;
+mod stops;
 mod streaming;
 mod tactics;
 mod textbook;

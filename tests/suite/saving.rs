@@ -337,7 +337,7 @@ fn type_paths_name_no_module_and_never_change() {
         NavProfile Passage PathBudget PathQuery PathRequest Priority Profile Pruning Rules \
         SearchSettings Smoothing Terrain TileCost UnitSize Weight \
         Avoid Flow FollowField NavField Occupant Pursue Source Journey JourneyStage \
-        CostArea LastStep MovePoints NavIgnore Sight Wrap";
+        CostArea LastStep MovePoints NavIgnore Sight Wrap Steer Stops";
     for name in pinned.split_whitespace() {
         let path = format!("bevy_tilepath::{name}");
         assert!(registry.get_with_type_path(&path).is_some(), "{path}");

@@ -6,7 +6,9 @@ use bevy::{ecs::entity::EntityHashMap, platform::collections::HashSet, prelude::
 
 use crate::{
     grid::{Cell, Costmap, Dirs, GridVersion, STEP},
-    plugin::{FollowPath, GridState, Journey, Occupancy, Order, Stride, Whereabouts},
+    plugin::{
+        Agent, FollowPath, GridState, Journey, Occupancy, Order, Stride, Whereabouts, in_order,
+    },
     route::Hop,
     traffic::{Body, BodyId, GridKey, is_clear, owners_at},
 };
@@ -36,7 +38,12 @@ pub(crate) fn escape_walls(
     mut entombed: Local<EntityHashMap<GridVersion>>,
 ) {
     entombed.retain(|&unit, _| units.contains(unit));
-    for (mut unit, follow, mut stride) in units.iter_mut() {
+    let is_in_a_wall =
+        |agent: &Agent| Some(!grids.get(agent.grid?).ok()?.grid()?.is_open(agent.tile));
+    let walled = units
+        .iter_mut()
+        .filter(|unit| is_in_a_wall(&unit.0.agent) == Some(true));
+    for (mut unit, follow, mut stride) in in_order(walled, |unit| unit.0.serial) {
         let state = unit
             .agent
             .grid
@@ -45,10 +52,7 @@ pub(crate) fn escape_walls(
             continue;
         };
         let (costmap, lattice) = (&*grid.costmap, &grid.costmap.lattice);
-        let Some(from) = costmap
-            .ground_at(unit.agent.tile)
-            .filter(|&cell| !costmap.is_open(cell))
-        else {
+        let Some(from) = costmap.ground_at(unit.agent.tile) else {
             continue;
         };
         if unit.agent.is_paused || entombed.get(&unit.entity) == Some(&grid.version()) {

@@ -9,17 +9,20 @@ use crate::{
     grid::GridError,
     plugin::{
         ActivePath, Agent, Ancestor, Frame, Grace, GridState, Itinerary, NavField, Occupancy,
-        Order, Paused, Presence, Rejections, StepSource, Stride, Tween, approach_effort,
+        Order, Paused, Presence, Rejections, Serial, StepSource, Stride, Tween, approach_effort,
         forget_stride, is_under_a_cycle, world_affine,
     },
     route::FlowField,
 };
 
+/// The most that a unit carries from the end of one order into the next.
+const SPARE_TICKS: f32 = 2.0;
+
 /// Moves the unit's `Transform` along its [`ActivePath`] or [`FollowField`](crate::plugin::FollowField),
 /// leaving its height above the map, which in a 2D game is z, as it is. It walks a [smoothed](crate::route::PathQuery::smoothed) path in straight lines.
 ///
 /// A step, once begun, is finished: a new path goes on from its end. A unit that is far from the
-/// start of its path is put there.
+/// start of its path is put there. Writing its `Transform` after that moves it, and it goes on from there.
 ///
 /// ```
 /// # use {bevy::prelude::*, bevy_ecs_tilemap::prelude::*, bevy_tilepath::prelude::*};
@@ -91,6 +94,7 @@ type Follower = (
     Option<&'static mut ActivePath>,
     Option<&'static ChildOf>,
     Option<&'static Presence>,
+    Option<&'static Serial>,
 );
 
 #[expect(clippy::too_many_arguments, reason = "a system's parameters")]
@@ -115,11 +119,17 @@ pub(crate) fn follow_paths(
             from_world(world_affine(parent, &ancestors))
         });
     }
-    for (entity, follow, mut stride, mut transform, agent, active, parent, presence) in
+    let mut links = Vec::new();
+    for (entity, follow, mut stride, mut transform, agent, active, parent, presence, serial) in
         &mut placed.p1()
     {
         // NaN fails the comparison inside `max`, and gives 0.
-        let allowance = (follow.speed * time.delta_secs()).max(0.0);
+        let whole = (follow.speed * time.delta_secs()).max(0.0);
+        let Stride {
+            spare, is_chained, ..
+        } = stride.bypass_change_detection();
+        let spare = core::mem::take(spare) * f32::from(core::mem::take(is_chained));
+        let allowance = if whole > 0.0 { whole + spare } else { 0.0 };
 
         // On most ticks a unit is mid-step, and reading its path would be a cache miss for nothing.
         let needs = |active: &Mut<ActivePath>| match stride.tween {
@@ -166,7 +176,9 @@ pub(crate) fn follow_paths(
         ) {
             (Some(itinerary), _) => {
                 let drawn = |grid, tile| frame(grid, tile)?.offset_of(transform.translation);
-                walk.go(itinerary, drawn, &mut commands);
+                if walk.go(itinerary, drawn, |link| links.push((serial.copied(), link))) {
+                    stride.spare = walk.allowance.min(SPARE_TICKS * whole);
+                }
             }
             // The traffic has moved an occupant, which is only to be drawn.
             (None, Some(left)) => walk
@@ -179,12 +191,14 @@ pub(crate) fn follow_paths(
         let point = placed
             .and_then(|(it, frame)| frame.point_as_high_as(it.offset(), transform.translation));
         if let Some(point) = point.filter(|&point| point != transform.translation) {
-            transform.translation = point;
+            (transform.translation, stride.drawn) = (point, Some(point));
         }
         let tween = placed.map(|(tween, _)| tween);
         stride.tween = tween.filter(|tween| tween.left > 0.0);
         stride.undrawn = tween.filter(|tween| tween.left == 0.0 && point.is_none());
     }
+    links.sort_by_key(|link| link.0);
+    links.into_iter().for_each(|link| commands.trigger(link.1));
 }
 
 /// The inverse of `to_world`. A 2D game may well scale z by 0, so one missing axis is made good.
@@ -208,13 +222,15 @@ struct Walk {
 }
 
 impl Walk {
-    /// `drawn` gives the offset of the unit's `Transform` from a tile of a grid.
+    /// `drawn` gives the offset of the unit's `Transform` from a tile of a grid. Returns whether it walked to the
+    /// end of a path.
     fn go(
         &mut self,
         mut itinerary: Itinerary,
         drawn: impl Fn(Entity, TilePos) -> Option<Vec2>,
-        commands: &mut Commands,
-    ) {
+        mut on_link: impl FnMut(LinkTaken),
+    ) -> bool {
+        let allowance = self.allowance;
         self.join(&mut itinerary, drawn);
         while self.finish_tween()
             && self.allowance > 0.0
@@ -224,7 +240,7 @@ impl Walk {
             itinerary.advance(step);
             let (start, length) = if step.is_link {
                 let (entity, from, to) = (self.entity, step.from, step.to);
-                commands.trigger(LinkTaken { entity, from, to });
+                on_link(LinkTaken { entity, from, to });
                 (Vec2::ZERO, 1.0)
             } else {
                 (
@@ -237,6 +253,8 @@ impl Walk {
             let effort = self.tempo.effort((step.cost.as_f32(), length), segment);
             self.tween = itinerary.tween([start, end], effort);
         }
+        self.allowance < allowance
+            && matches!(&itinerary.source, StepSource::Path(active) if active.is_finished())
     }
 
     /// Gets the unit onto an itinerary that does not start where it is, or where it is heading.

@@ -5,7 +5,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::GridError,
-    plugin::{FollowField, NavField, Occupant, PathRequest, Priority, Pursue, Rejections},
+    plugin::{FollowField, NavField, Occupant, PathRequest, Priority, Pursue, Rejections, Stops},
     route::Goal,
 };
 
@@ -13,7 +13,7 @@ use crate::{
 /// or profile. Those on one grid share a search, and [`Occupant`]s spread round the spot.
 ///
 /// A unit needs a [`PathRequest`], a [`FollowField`] or an `Occupant` to say where it is. It keeps
-/// the rules and settings of its request, and loses any [`Pursue`] or `FollowField`.
+/// the rules and settings of its request, and loses any [`Pursue`], [`Stops`] or `FollowField`.
 ///
 /// ```
 /// # use {bevy::prelude::*, bevy_ecs_tilemap::prelude::*, bevy_tilepath::prelude::*};
@@ -70,7 +70,9 @@ impl Command for GroupOrder {
         for &unit in &self.units {
             match (self.request(world, unit), world.get_entity_mut(unit)) {
                 (Some(request), Ok(mut unit)) => {
-                    _ = unit.insert(request).remove::<(Pursue, FollowField)>()
+                    _ = unit
+                        .insert(request)
+                        .remove::<(Pursue, Stops, FollowField)>()
                 }
                 (None, Ok(_)) => {
                     let (component, needs) = (

@@ -7,7 +7,7 @@ use crate::{
     grid::{Cost, GridError},
     plugin::{
         ActivePath, Agent, FollowField, Grace, GridState, Journey, Named, Occupancy, Occupant,
-        Order, PathRequest, PathStatus, Rejections, Surroundings,
+        Order, PathRequest, PathStatus, Pursue, Rejections, Serial, Surroundings, in_order,
     },
 };
 
@@ -16,6 +16,8 @@ use crate::{
 #[query_data(mutable)]
 pub(crate) struct Whereabouts {
     pub entity: Entity,
+    pub serial: &'static Serial,
+    pub pursues: Has<Pursue>,
     pub agent: &'static mut Agent,
     pub request: Option<&'static mut PathRequest>,
     pub follow: Option<&'static mut FollowField>,
@@ -27,10 +29,15 @@ pub(crate) struct Whereabouts {
 
 impl WhereaboutsItem<'_, '_> {
     /// The tile that the game sees. A request overrides a field, and either overrides an occupant.
-    fn shown_tile(&self) -> Option<TilePos> {
+    pub fn shown_tile(&self) -> Option<TilePos> {
         (self.request.as_ref().map(|request| request.from))
             .or(self.follow.as_ref().map(|follow| follow.tile))
             .or(self.occupant.as_ref().map(|occupant| occupant.tile))
+    }
+
+    /// Whether the game has named a tile that the plugin is yet to take in.
+    pub fn has_new_tile(&self) -> bool {
+        self.shown_tile() != self.agent.published
     }
 
     /// Whether anything has written to its components since this system last ran.
@@ -102,7 +109,7 @@ impl WhereaboutsItem<'_, '_> {
         }
     }
 
-    fn show(&mut self, tile: TilePos) {
+    pub fn show(&mut self, tile: TilePos) {
         if let Some(request) = self.request.as_mut().filter(|it| it.from != tile) {
             request.from = tile;
         }
@@ -133,15 +140,16 @@ pub(crate) fn locate_units(
         ..
     } = &surroundings;
     occupancy.set_bases(profiles.iter().map(|(entity, nav)| (entity, nav.grid)));
-    for mut unit in &mut units {
-        let is_disabled = paused.contains(unit.entity);
+    let has_news = |unit: &WhereaboutsItem| {
         let agent = &*unit.agent;
         let is_unsettled = agent.is_unplaced || agent.is_escaping || agent.wants_search;
-        if !(is_any_moved || is_unsettled || is_disabled != agent.is_disabled || unit.is_changed())
-        {
-            continue;
-        }
-        let entity = unit.entity;
+        is_any_moved
+            || is_unsettled
+            || paused.contains(unit.entity) != agent.is_disabled
+            || unit.is_changed()
+    };
+    for mut unit in in_order(units.iter_mut().filter(has_news), |unit| unit.serial) {
+        let (entity, is_disabled) = (unit.entity, paused.contains(unit.entity));
         let field = (unit.follow.as_ref().map(|it| it.field)).filter(|_| unit.request.is_none());
         let grid = (unit.request.as_ref().map(|request| request.grid))
             .or_else(|| Some(fields.get(field?).ok()?.1.grid))

@@ -1,6 +1,7 @@
 //! Units: where each is, what it has been ordered to do, and moving it.
 
 mod active_path;
+mod displace;
 mod escape;
 mod follow;
 mod group;
@@ -10,6 +11,9 @@ mod locate;
 mod occupancy;
 mod pursue;
 mod report;
+mod shove;
+mod steer;
+mod stops;
 mod stride;
 mod surroundings;
 
@@ -20,16 +24,18 @@ use bevy::{
 use bevy_ecs_tilemap::tiles::TilePos;
 
 pub use self::{
-    active_path::*, escape::*, follow::*, group::*, journey::*, occupancy::*, pursue::*, stride::*,
+    active_path::*, escape::*, follow::*, group::*, journey::*, occupancy::*, pursue::*, steer::*,
+    stops::*, stride::*,
 };
-pub(crate) use self::{itinerary::*, locate::*, report::*, surroundings::*};
+pub(crate) use self::{displace::*, itinerary::*, locate::*, report::*, shove::*, surroundings::*};
 use crate::{
     grid::Cost,
-    plugin::{FollowField, PathRequest, PathStatus, Registration},
+    plugin::{FollowField, PathRequest, PathStatus, Registration, Serial},
 };
 
 /// What the plugin knows of a unit. The tiles in its public components are copies of the one here.
 #[derive(Component, Default)]
+#[require(Serial)]
 pub(crate) struct Agent {
     /// The entity with the grid or profile that it moves on.
     pub grid: Option<Entity>,

@@ -1,13 +1,13 @@
 //! Keeping units' statuses, and announcing arrivals.
 
-use bevy::prelude::*;
+use bevy::{ecs::query::QueryItem, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::Grid,
     plugin::{
         Agent, Arrived, Availability, FollowField, GridState, Journey, NavField, Order, PathFailed,
-        PathStatus, Presence, Stride, Whereabouts, is_disabled,
+        PathStatus, Presence, Steering, Stops, Stride, Whereabouts, in_order, is_disabled,
     },
     route::{FlowField, PathError},
 };
@@ -16,6 +16,7 @@ type Reported = (
     Whereabouts,
     Option<Ref<'static, Stride>>,
     Option<Ref<'static, Presence>>,
+    Option<&'static Steering>,
 );
 
 pub(crate) fn report_progress(
@@ -24,13 +25,19 @@ pub(crate) fn report_progress(
     grids: Query<&GridState>,
     mut commands: Commands,
 ) {
-    for (mut unit, stride, presence) in &mut units {
-        let is_at_rest = stride.as_ref().is_none_or(|stride| stride.is_at_rest());
-        let has_stopped =
-            is_at_rest && (unit.follow.is_some() || stride.as_ref().is_some_and(Ref::is_changed));
-        if !(has_stopped || unit.is_changed() || presence.as_ref().is_some_and(Ref::is_changed)) {
-            continue;
-        }
+    let has_news = |(unit, stride, presence, steering): &QueryItem<Reported>| {
+        let has_stopped = stride.as_ref().is_none_or(|stride| stride.is_at_rest())
+            && (unit.follow.is_some() || stride.as_ref().is_some_and(Ref::is_changed));
+        has_stopped
+            || steering.is_some()
+            || unit.is_changed()
+            || presence.as_ref().is_some_and(Ref::is_changed)
+    };
+    for (mut unit, stride, presence, steering) in
+        in_order(units.iter_mut().filter(has_news), |unit| unit.0.serial)
+    {
+        let is_at_rest = stride.is_none_or(|it| it.is_at_rest())
+            && steering.is_none_or(|it| it.target().is_none());
         let presence = presence.as_deref();
         unit.publish();
         let (entity, agent) = (unit.entity, &*unit.agent);
@@ -89,18 +96,25 @@ pub(crate) fn report_progress(
 
 /// Unless an observer has meanwhile despawned the unit, disabled it or given it another order.
 fn announce_arrival(world: &mut World, arrived: Arrived) -> Option<()> {
-    let is_paused = is_disabled(world, arrived.entity);
-    let mut unit = world.get_entity_mut(arrived.entity).ok()?;
-    let agent = unit.get::<Agent>()?;
-    let is_same_order = match (unit.get(), unit.get::<FollowField>()) {
-        (Some(request), _) => agent.is_carrying_out(request),
-        (_, follow) => matches!(agent.order, Order::Field(field) if field == follow?.field),
-    };
-    if is_same_order && !is_paused {
-        unit.get_mut::<Journey>()?.arrive(arrived.is_partial);
+    if has_same_order(world, arrived.entity)? && !is_disabled(world, arrived.entity) {
+        world
+            .get_mut::<Journey>(arrived.entity)?
+            .arrive(arrived.is_partial);
         world.trigger(arrived);
+        world.flush();
+        let is_chained =
+            !has_same_order(world, arrived.entity)? || world.get::<Stops>(arrived.entity).is_some();
+        world.get_mut::<Stride>(arrived.entity)?.is_chained = is_chained;
     }
     Some(())
+}
+
+fn has_same_order(world: &World, unit: Entity) -> Option<bool> {
+    let agent = world.get::<Agent>(unit)?;
+    Some(match (world.get(unit), world.get::<FollowField>(unit)) {
+        (Some(request), _) => agent.is_carrying_out(request),
+        (_, follow) => matches!(agent.order, Order::Field(field) if field == follow?.field),
+    })
 }
 
 fn status_on_field(

@@ -13,9 +13,9 @@ use crate::{
 };
 
 /// A unit within this many tiles of where it should be is there.
-const AT_TILE: f32 = 0.001;
+pub(crate) const AT_TILE: f32 = 0.001;
 /// One that is further than this is put there.
-const SNAP_DISTANCE: f32 = 2.0;
+pub(crate) const SNAP_DISTANCE: f32 = 2.0;
 
 /// The step that a [`FollowPath`] is in the middle of, for a game to animate it by.
 #[derive(Component, Clone, Copy, Debug, Default)]
@@ -23,6 +23,11 @@ pub struct Stride {
     pub(crate) tween: Option<Tween>,
     /// A finished step whose end is yet to be written to the `Transform`.
     pub(crate) undrawn: Option<Tween>,
+    /// The translation as the plugin last saw or wrote it.
+    pub(crate) drawn: Option<Vec3>,
+    /// What was left of the last tick when its path ended, in cost, and whether an order has followed on at once.
+    pub(crate) spare: f32,
+    pub(crate) is_chained: bool,
 }
 
 impl Stride {

@@ -155,8 +155,24 @@ pub(crate) struct Spot<'a> {
 impl Spot<'_> {
     /// The grid's position whose centre, moved by `aside`, is nearest.
     pub fn tile(self, aside: Vec2) -> TilePos {
-        let (placement, exact) = (self.placement, self.coords - aside);
-        let nearest = match placement.map_type {
+        self.placement.position(self.nearest(aside))
+    }
+
+    /// How far it is from that centre.
+    pub fn off_centre(self, aside: Vec2) -> Vec2 {
+        self.coords - aside - self.nearest(aside).as_vec2()
+    }
+
+    pub fn moved(self, line: Vec2) -> Self {
+        Self {
+            coords: self.coords + line,
+            ..self
+        }
+    }
+
+    fn nearest(self, aside: Vec2) -> IVec2 {
+        let exact = self.coords - aside;
+        match self.placement.map_type {
             TilemapType::Hexagon(_) => {
                 // The nearest hex is a corner of the lattice's cell, whose axes meet at 60°.
                 let gap = |corner: &Vec2| {
@@ -172,8 +188,7 @@ impl Spot<'_> {
                     .as_ivec2()
             }
             _ => (exact + 0.5).floor().as_ivec2(),
-        };
-        placement.position(nearest)
+        }
     }
 
     pub fn is_covered(self) -> bool {

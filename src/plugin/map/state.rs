@@ -9,8 +9,8 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
-    grid::{Grid, LandmarkSettings, SignedTilePos, Terrain, Wrap},
-    plugin::{AreaTable, Frame, Placement, Placements, Spot},
+    grid::{Grid, GridVersion, LandmarkSettings, LandmarkStatus, SignedTilePos, Terrain, Wrap},
+    plugin::{AreaTable, Frame, Placement, Placements, Serial, Spot},
     route::{CacheSettings, CacheStats, PathCache, PathQuery, SearchSettings},
     search::Algorithm,
 };
@@ -55,8 +55,10 @@ pub(crate) enum Availability {
 /// The live grid of an entity with a [`NavGrid`](crate::plugin::NavGrid) or a
 /// [`NavProfile`](crate::plugin::NavProfile), as of the last [`TilePathSystems::Mirror`](crate::plugin::TilePathSystems).
 ///
-/// All of it is derived, so it is never saved.
+/// All of it is derived, so it is never saved. It counts as changed when its grid, its place in the world or
+/// its [stats](Self::stats) do.
 #[derive(Component, Default)]
+#[require(Serial)]
 pub struct GridState {
     /// Kept, though empty, while the tilemaps are gone, so that its version goes on counting.
     pub(crate) grid: Option<Grid>,
@@ -79,11 +81,34 @@ pub struct GridState {
     pub(crate) stats: GridStats,
     recent: VecDeque<PathQuery>,
     wants_landmarks: bool,
+    /// What it was when it was last marked as changed.
+    flagged: Option<Summary>,
     /// Whether the game has just shown that it can spare the time to get ready.
     pub(crate) is_loading: bool,
 }
 
 debug_by!(GridState { grid, stats });
+
+type Summary = (
+    Option<(GridVersion, LandmarkStatus)>,
+    GridStats,
+    Arc<Placements>,
+);
+
+/// The other systems write to every grid on every tick, and so bypass change detection.
+pub(crate) fn flag_changed_grids(mut grids: Query<&mut GridState>) {
+    for mut state in &mut grids {
+        let grid = state
+            .grid()
+            .map(|grid| (grid.version(), grid.landmark_status()));
+        let is_same = |old: &Summary| {
+            (old.0, old.1) == (grid, state.stats) && Arc::ptr_eq(&old.2, &state.placements)
+        };
+        if !state.flagged.as_ref().is_some_and(is_same) {
+            state.flagged = Some((grid, state.stats, state.placements.clone()));
+        }
+    }
+}
 
 impl GridState {
     const RECENT_QUERIES: usize = 256;
@@ -169,6 +194,20 @@ impl GridState {
             .or_else(off_map)?
             .tile(Vec2::ZERO);
         Some(self.grid()?.costmap.lattice.wrapped(pos))
+    }
+
+    /// Where `point` is on the lattice. Of floors that overlap there, that of `known` comes first.
+    pub(crate) fn spot_near(&self, known: TilePos, point: Vec3) -> Option<Spot<'_>> {
+        let own = self
+            .placements
+            .at(known)
+            .next()
+            .and_then(|it| it.spot_beneath(point));
+        let grid = self.grid()?;
+        own.filter(|spot| grid.contains(spot.tile(Vec2::ZERO)) && spot.is_covered())
+            .or_else(|| self.visible(self.placements.beneath(point)))
+            .or(own)
+            .or_else(|| self.placements.first()?.spot_beneath(point))
     }
 
     fn beyond_a_seam(&self, spot: Spot) -> Option<TilePos> {

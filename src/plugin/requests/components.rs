@@ -52,6 +52,15 @@ impl PathRequest {
         Self::from_query(grid, PathQuery::new(from, goal))
     }
 
+    /// As a start, it stands for wherever the unit is: the tile that the plugin knows it to be on, or else
+    /// the one under its `Transform`. The plugin writes that in its place.
+    pub const HERE: TilePos = TilePos::new(1 << 31, 1 << 31);
+
+    /// Asks for the cheapest path on `grid` from [where the unit is](Self::HERE) to `goal`.
+    pub fn to(grid: Entity, goal: impl Into<Goal>) -> Self {
+        Self::new(grid, Self::HERE, goal)
+    }
+
     /// Asks `query`, with its own settings, limits and rules, of `grid`.
     pub fn from_query(grid: Entity, query: PathQuery) -> Self {
         Self {

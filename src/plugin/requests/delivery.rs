@@ -12,8 +12,8 @@ use crate::{
     grid::{Cost, EVERYWHERE, Grid, GridVersion, STEP, SignedTilePos, Wrap, around},
     plugin::{
         ActivePath, Agent, FollowPath, GridState, Journey, Lane, Order, PathBudget, PathFailed,
-        PathFound, PathRequest, PathStatus, ProvisionalPaths, Pursue, RequestTable, Slot, Ticket,
-        is_disabled, is_not_worth_turning,
+        PathFound, PathRequest, PathStatus, ProvisionalPaths, Pursue, RequestTable, Slot, Steer,
+        Ticket, is_disabled, is_not_worth_turning, repriced,
     },
     route::{
         Goal, InWall, Mender, Nearness, Path, PathError, PathQuery, PathResult, Validity,
@@ -31,6 +31,7 @@ pub(crate) struct UnitData {
     pub status: &'static PathStatus,
     pub active: Option<&'static mut ActivePath>,
     pub follows: Has<FollowPath>,
+    pub is_steered: Has<Steer>,
     pursues: Has<Pursue>,
 }
 
@@ -65,7 +66,7 @@ impl ServiceContext<'_, '_, '_> {
         if let Some(active) = unit.active {
             query.from = active.tile();
         }
-        if unit.follows || unit.journey.has_begun() {
+        if unit.follows || unit.is_steered || unit.journey.has_begun() {
             query.in_wall = InWall::StepOut;
         }
         query.max_cost = query.max_cost.map(|limit| limit - unit.journey.spent());
@@ -172,7 +173,11 @@ impl ServiceContext<'_, '_, '_> {
         let mut new = match path.tiles().iter().position(|&tile| tile == query.from) {
             Some(index) => ActivePath::new(path.clone(), index),
             None => match walks_on
-                .then(|| self.units.mender.rejoin(grid, query, path, &mut self.work))
+                .then(|| {
+                    self.units
+                        .mender
+                        .rejoin(grid, query, (path, 0), &mut self.work)
+                })
                 .flatten()
             {
                 Some(rejoined) => ActivePath::provisional(rejoined, 0),
@@ -198,7 +203,17 @@ impl ServiceContext<'_, '_, '_> {
         if old.as_ref().is_some_and(|old| has_ended(old)) {
             return Some(());
         }
-        let kept = old.filter(|_| !has_just_set_off).filter(|old| {
+        let mut old = old.filter(|_| !has_just_set_off);
+        if let Some(old) = &mut old
+            && unit.setbacks.refuse(old, &new)
+            && let Some(path) = repriced(grid, query, old)
+        {
+            (**old, unit.validated, unit.has_missed) =
+                (ActivePath::new(path, 0), grid.version(), false);
+            self.table.list(slot, grid, query, old);
+            return Some(());
+        }
+        let kept = old.filter(|old| {
             // A way round other units is kept, unless the edit has saved more than it cost.
             let excess = old.cursor().excess();
             let is_as_good = query.rules.points.is_none()
@@ -356,21 +371,26 @@ fn deliver(world: &mut World, entity: Entity, answer: Result<ActivePath, PathErr
         Err(error) => *error != PathError::NoGrid,
     };
     let pursues = unit.contains::<Pursue>();
-    let mut journey = unit.get_mut::<Journey>()?;
+    let mut journey = unit.get::<Journey>()?.clone();
     if has_more_to_do && (pursues || (answer.is_ok() && journey.has_stopped_short())) {
         journey.go_on();
     }
+    answer
+        .iter()
+        .for_each(|active| journey.begin(active.path.end()));
+    let status = answer.as_ref().map_or_else(
+        |&error| PathStatus::Failed(error),
+        |active| active.status(&journey, false),
+    );
+    unit.get_mut::<Journey>()?.set_if_neq(journey);
+    unit.get_mut::<PathStatus>()?.set_if_neq(status);
     match answer {
         Ok(active) => {
-            journey.begin(active.path.end());
-            let (status, path) = (active.status(&journey, false), active.path.clone());
-            unit.get_mut::<PathStatus>()?.set_if_neq(status);
+            let path = active.path.clone();
             unit.insert(active);
             world.trigger(PathFound { entity, path });
         }
         Err(error) => {
-            unit.get_mut::<PathStatus>()?
-                .set_if_neq(PathStatus::Failed(error));
             unit.remove::<ActivePath>();
             world.trigger(PathFailed { entity, error });
         }

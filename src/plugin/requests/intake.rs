@@ -6,7 +6,8 @@ use crate::{
     grid::GridError,
     plugin::{
         ActivePath, Agent, Availability, Check, GridState, Journey, Lane, Order, PathRequest,
-        PathStatus, Pursue, Registration, Rejections, RequestTable, Sighting, Slot, Wait, announce,
+        PathStatus, Pursue, Registration, Rejections, RequestTable, Serial, Sighting, Slot, Wait,
+        announce, in_order,
     },
     route::{Goal, PathError},
 };
@@ -15,6 +16,7 @@ use crate::{
 #[query_data(mutable)]
 pub(crate) struct Requester {
     entity: Entity,
+    serial: &'static Serial,
     request: &'static mut PathRequest,
     agent: &'static mut Agent,
     status: &'static mut PathStatus,
@@ -31,7 +33,7 @@ pub(crate) fn take_requests(
     mut rejections: ResMut<Rejections>,
     mut commands: Commands,
 ) {
-    for mut unit in &mut units {
+    for mut unit in in_order(&mut units, |unit| unit.serial) {
         let found = grids.get(unit.request.grid).ok();
         let table = (found.filter(|(state, _)| state.availability != Availability::Missing))
             .map(|(_, table)| table.identity);

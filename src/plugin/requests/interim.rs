@@ -28,7 +28,7 @@ impl ServiceContext<'_, '_, '_> {
             .and_then(|unit| self.units.units.get(unit.entity).ok());
         *self.units.provisional == ProvisionalPaths::On
             && self.units.budget.nodes_per_tick >= LEAST_BUDGET
-            && unit.is_some_and(|unit| unit.follows)
+            && unit.is_some_and(|unit| unit.follows || unit.is_steered)
     }
 
     /// Whether a provisional path is on its way to the unit, so that its components are out of date.

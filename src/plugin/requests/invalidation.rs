@@ -41,7 +41,7 @@ pub(crate) fn invalidate_paths(
         let are_relisted =
             is_remade || has_new_zones || last.is_some_and(|last| !last.1 && grid.has_links());
         let context = &mut ServiceContext {
-            state: &mut state,
+            state: state.bypass_change_detection(),
             table: &mut table,
             units: &mut units,
             work: 0,

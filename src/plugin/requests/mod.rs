@@ -6,6 +6,7 @@
 
 mod components;
 mod delivery;
+mod dithering;
 mod field;
 mod intake;
 mod interim;
@@ -16,5 +17,5 @@ mod zones;
 
 pub use self::{components::*, field::*};
 pub(crate) use self::{
-    delivery::*, intake::*, interim::*, invalidation::*, queue::*, table::*, zones::*,
+    delivery::*, dithering::*, intake::*, interim::*, invalidation::*, queue::*, table::*, zones::*,
 };

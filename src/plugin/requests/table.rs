@@ -10,7 +10,9 @@ use slab::Slab;
 
 use crate::{
     grid::{EVERYWHERE, Grid, GridVersion, Identity, around},
-    plugin::{ActivePath, Lane, Listing, PathRequest, Priority, Queue, Turn, Zones, watched},
+    plugin::{
+        ActivePath, Lane, Listing, PathRequest, Priority, Queue, Setbacks, Turn, Zones, watched,
+    },
     route::{Goal, PathQuery},
 };
 
@@ -66,6 +68,7 @@ pub(crate) struct RequestEntry {
     pub served: u64,
     /// How many of its searches have been cancelled since it was last answered.
     pub cancellations: u32,
+    pub setbacks: Setbacks,
     /// The last tick on which it was sent a provisional path, which reaches it only as that tick ends.
     pub set_off: Option<u64>,
     /// Its place among those that may need a provisional path.
@@ -114,6 +117,7 @@ impl RequestTable {
             since: self.tick,
             served: 0,
             cancellations: 0,
+            setbacks: default(),
             set_off: None,
             standby: None,
             listing: Listing::default(),
@@ -132,7 +136,7 @@ impl RequestTable {
         };
 
         let old_goal = core::mem::replace(&mut unit.goal, goal);
-        (unit.priority, unit.has_missed) = (priority, false);
+        (unit.priority, unit.has_missed, unit.setbacks) = (priority, false, default());
         unit.cancellations += u32::from(matches!(unit.wait, Some((Wait::Searching, _))));
         let keeps_place = matches!(unit.wait, Some((Wait::Queued(queued), _)) if queued == lane);
         self.by_goal.remove(&(old_goal, slot));
@@ -172,6 +176,7 @@ impl RequestTable {
             return;
         };
         let goal = key(goal);
+        unit.setbacks = default();
         let old_goal = core::mem::replace(&mut unit.goal, goal);
         if self.by_goal.remove(&(old_goal, slot)) {
             self.by_goal.insert((goal, slot));

@@ -8,7 +8,9 @@ use bevy::{
 };
 
 use crate::{
-    plugin::{Flow, FollowField, GridState, NavField, PathStatus, Paused, TickBudget},
+    plugin::{
+        Flow, FollowField, GridState, NavField, PathStatus, Paused, Serial, TickBudget, in_order,
+    },
     route::{FlowField, Source},
 };
 
@@ -16,6 +18,7 @@ use crate::{
 const FAIR_ROUND: u64 = 8;
 
 #[derive(Component, Default)]
+#[require(Serial)]
 pub(crate) struct FieldUpkeep {
     /// The grid and flow that the entity's [`FlowField`] was made for.
     built_for: Option<(Entity, Flow)>,
@@ -38,6 +41,7 @@ type Field = (
     Ref<'static, NavField>,
     &'static mut FlowField,
     &'static mut FieldUpkeep,
+    &'static Serial,
 );
 
 #[derive(SystemParam)]
@@ -53,7 +57,8 @@ pub(crate) struct Fields<'w, 's> {
 
 /// Gives fields up to half of the budget before requests are served.
 pub(crate) fn begin_updates(mut all: Fields) {
-    for (_, nav, mut field, mut built) in all.fields.iter_mut().filter(|field| field.1.is_changed())
+    for (_, nav, mut field, mut built, _) in
+        all.fields.iter_mut().filter(|field| field.1.is_changed())
     {
         // NaN equals nothing, so it would pass for a new setting every time.
         let flow = match nav.flow {
@@ -81,14 +86,14 @@ pub(crate) fn finish_updates(mut all: Fields) {
 impl Fields<'_, '_> {
     /// Spends up to `most` on the outdated fields, finishing each before the next.
     fn update(&mut self, most: u64) {
-        let is_outdated = |(entity, nav, field, _): &<Field as QueryData>::Item<'_, '_>| {
+        let is_outdated = |(entity, nav, field, ..): &<Field as QueryData>::Item<'_, '_>| {
             let state = self.grids.get(nav.grid).ok();
             let running = state.filter(|it| !it.is_paused && !self.paused.contains(*entity));
             running
                 .and_then(GridState::grid)
                 .is_some_and(|grid| !field.is_current(grid))
         };
-        let mut outdated: Vec<_> = self.fields.iter_mut().filter(is_outdated).collect();
+        let mut outdated = in_order(self.fields.iter_mut().filter(is_outdated), |field| field.4);
         if outdated.is_empty() || most.min(self.tick.budget.left()) == 0 {
             return;
         }
@@ -105,15 +110,15 @@ impl Fields<'_, '_> {
                 *demand = own.max(*demand);
             }
         }
-        for (.., upkeep) in outdated.iter_mut().filter(|field| field.3.turn.is_none()) {
+        for (.., upkeep, _) in outdated.iter_mut().filter(|field| field.3.turn.is_none()) {
             self.tick.field_turns += 1;
             (upkeep.turn, upkeep.spent) = (Some(self.tick.field_turns), 0);
         }
-        outdated.sort_by_cached_key(|(entity, .., upkeep)| {
+        outdated.sort_by_cached_key(|(entity, .., upkeep, _)| {
             (Reverse(demands.get(entity).copied()), upkeep.turn)
         });
         self.tick.budget.lend(most, |budget| {
-            for (_, nav, mut field, mut upkeep) in outdated {
+            for (_, nav, mut field, mut upkeep, _) in outdated {
                 if !budget.is_spent()
                     && let Ok(mut state) = self.grids.get_mut(nav.grid)
                     && let Some(grid) = state.grid()
@@ -124,7 +129,7 @@ impl Fields<'_, '_> {
                     if field.is_current(grid) || upkeep.spent > 3 * grid.open_count() as u64 {
                         upkeep.turn = None;
                     }
-                    state.stats.upkeep_work += spent;
+                    state.bypass_change_detection().stats.upkeep_work += spent;
                 }
             }
         });

@@ -18,7 +18,7 @@ pub(crate) use self::{
 pub use self::{budget::*, provisional::*};
 use crate::{
     grid::{Grid, UpkeepCredit},
-    plugin::{GridState, RequestTable, ServiceContext, Units},
+    plugin::{GridState, RequestTable, Serial, ServiceContext, Units, in_order},
     route::SearchSettings,
     search::Budget,
 };
@@ -53,14 +53,16 @@ pub(crate) struct Scheduler {
 
 pub(crate) fn serve_requests(
     mut tick: ResMut<TickBudget>,
-    mut grids: Query<(&mut GridState, &mut RequestTable, &mut Scheduler)>,
+    mut grids: Query<(&mut GridState, &mut RequestTable, &mut Scheduler, &Serial)>,
     mut units: Units,
     searchers: Res<Searchers>,
 ) {
     let (mut busy, mut idle) = (Vec::new(), Vec::new());
-    for (mut state, mut table, mut scheduler) in grids.iter_mut().filter(|it| !it.0.is_paused) {
+    let mut grids = in_order(grids.iter_mut().filter(|it| !it.0.is_paused), |it| it.3);
+    for (state, table, scheduler, _) in &mut grids {
+        let state = state.bypass_change_detection();
         table.tick += 1;
-        if scheduler.has_grown_stronger(&state) {
+        if scheduler.has_grown_stronger(state) {
             table.retry_given_up();
         }
         if core::mem::take(&mut state.is_loading)

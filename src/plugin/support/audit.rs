@@ -11,8 +11,8 @@ use bevy_ecs_tilemap::prelude::*;
 use crate::{
     grid::{GridError, Sight, Terrain, TileCost},
     plugin::{
-        Availability, Grace, GridState, NavField, NavGrid, NavLayer, NavProfile, PathRequest,
-        Pursue, Rejections, TileMirror,
+        Availability, FollowPath, Grace, GridState, NavField, NavGrid, NavLayer, NavProfile,
+        PathRequest, Pursue, Rejections, Steer, Stops, TileMirror,
     },
     route::SearchSettings,
 };
@@ -31,6 +31,8 @@ pub(crate) struct Misplaced<'w, 's> {
     profiles: Query<'w, 's, Entity, (With<NavProfile>, With<NavGrid>)>,
     settings: Query<'w, 's, Entity, (With<SearchSettings>, Without<GridState>)>,
     pursuers: Query<'w, 's, Entity, (With<Pursue>, Without<PathRequest>)>,
+    stops: Query<'w, 's, Entity, (With<Stops>, Without<PathRequest>)>,
+    steered: Query<'w, 's, Entity, (With<Steer>, With<FollowPath>)>,
 }
 
 pub(crate) fn find_misplaced(
@@ -78,6 +80,12 @@ pub(crate) fn find_misplaced(
         &mut some(&all.pursuers),
         "Pursue",
         "a PathRequest beside it",
+    );
+    note(&mut some(&all.stops), "Stops", "a PathRequest beside it");
+    note(
+        &mut some(&all.steered),
+        "Steer",
+        "an entity with no FollowPath",
     );
 }
 

@@ -6,6 +6,7 @@ mod diagnostics;
 mod pause;
 mod rejections;
 mod saving;
+mod serial;
 
 pub use self::diagnostics::*;
-pub(crate) use self::{audit::*, backlog::*, pause::*, rejections::*, saving::*};
+pub(crate) use self::{audit::*, backlog::*, pause::*, rejections::*, saving::*, serial::*};

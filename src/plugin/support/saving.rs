@@ -9,6 +9,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use crate::plugin::{
     ActivePath, Agent, Journey, NavField, NavProfile, Order, PathRequest, PathStatus, Sighting,
+    Stops,
 };
 
 /// Registers the components of other crates that grids and followers are made from, as without a
@@ -27,6 +28,7 @@ pub(crate) fn register_saved_types(app: &mut App) {
     set_loader::<TileStorage>(app, map_known_entities::<TileStorage>);
     set_loader::<NavField>(app, replace::<NavField>);
     set_loader::<NavProfile>(app, replace::<NavProfile>);
+    set_loader::<Stops>(app, replace::<Stops>);
     set_loader::<Journey>(app, replace_journey);
     set_loader::<PathRequest>(app, replace_request);
     // These are reflected only to be inspected.

@@ -6,8 +6,9 @@ use crate::{
     grid::Grid,
     plugin::{
         ActivePath, Agent, Ancestor, FollowField, FollowPath, GridState, LinkTaken, Member,
-        NavField, Occupancy, Order, PathStatus, Paused, Presence, RequestTable, Step, Stride,
-        TickBudget, approach_effort, from_world, has_hold_to_report, world_affine,
+        NavField, Occupancy, Order, PathStatus, Paused, Presence, RequestTable, Serial, Step,
+        Stride, TickBudget, approach_effort, from_world, has_hold_to_report, in_order,
+        world_affine,
     },
     route::FlowField,
     traffic::{Control, GridKey, awaits_link, whereabouts},
@@ -34,7 +35,7 @@ pub(crate) fn brief_occupants(
     mut occupancy: ResMut<Occupancy>,
 ) {
     let seconds = time.map_or(0.0, |time| time.delta_secs());
-    for (mut unit, stride) in units.iter_mut() {
+    for (mut unit, stride) in in_order(units.iter_mut(), |unit| unit.0.serial) {
         let state = unit.agent.grid.and_then(|grid| grids.get(grid).ok());
         let place = occupancy.place_of(unit.entity);
         if unit.presence.place != place {
@@ -91,12 +92,13 @@ pub(crate) fn move_occupants(
     mut units: Populated<(Member, Option<&mut Stride>)>,
     mut grids: Query<(&GridState, &mut RequestTable)>,
     mut occupancy: ResMut<Occupancy>,
+    serials: Query<&Serial>,
     mut tick: ResMut<TickBudget>,
     mut commands: Commands,
 ) {
     let Occupancy { maps, work, .. } = &mut *occupancy;
     let mut maps: Vec<_> = maps.iter_mut().collect();
-    maps.sort_by_key(|(base, _)| **base);
+    maps.sort_by_key(|(base, _)| serials.get(**base).ok());
     let first = tick.number as usize % maps.len().max(1);
     maps.rotate_left(first);
     if let Some(seconds) = time

@@ -6,7 +6,7 @@ use crate::{
     grid::Cost,
     plugin::{
         ActivePath, Agent, FollowPath, GridState, Journey, MapTraffic, Occupancy, Occupant, Order,
-        PathStatus, Presence, Pursue, Registration, RequestTable, Stuck,
+        PathStatus, Presence, Pursue, Registration, RequestTable, Serial, Stuck,
     },
     traffic::{BodyId, Control, Crowd, Errand, Hold, Purpose},
 };
@@ -19,6 +19,7 @@ const MOMENT: f64 = 0.25;
 #[query_data(mutable)]
 pub(crate) struct Member {
     pub entity: Entity,
+    pub serial: &'static Serial,
     pub occupant: &'static Occupant,
     pub agent: &'static mut Agent,
     pub presence: &'static mut Presence,

@@ -3,7 +3,10 @@
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 use crate::{
-    plugin::{FollowPath, GridState, Member, Occupancy, PathRequest, RequestTable, Step, grid_of},
+    plugin::{
+        FollowPath, GridState, Member, Occupancy, PathRequest, RequestTable, Step, grid_of,
+        in_order,
+    },
     traffic::BodyId,
 };
 
@@ -37,7 +40,10 @@ impl Turns<'_, '_> {
     /// As [`Self::step`], for every such unit that has a [`PathRequest`].
     pub fn step_all(&mut self) -> Vec<(Entity, Step)> {
         let ordered = self.units.iter().filter(|(_, request)| request.is_some());
-        let units: Vec<_> = ordered.map(|(unit, _)| unit.entity).collect();
+        let units: Vec<_> = in_order(ordered, |it| it.0.serial)
+            .iter()
+            .map(|(unit, _)| unit.entity)
+            .collect();
         self.step(units)
     }
 

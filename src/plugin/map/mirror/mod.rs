@@ -112,10 +112,11 @@ pub(crate) fn mirror_tiles(
     mirror.passages.note(&mut changed_passages);
 
     mirror.changed.clear();
-    for (entity, nav, search, mut state) in &mut grids {
+    for (entity, nav, search, mut flagged) in &mut grids {
+        let state = flagged.bypass_change_detection();
         state.is_paused = paused.contains(entity);
         if !state.is_paused {
-            mirror.write(entity, &mut state, &mut reports);
+            mirror.write(entity, state, &mut reports);
         } else if let Some((stacks, area)) = mirror
             .stacks
             .grids
@@ -126,6 +127,13 @@ pub(crate) fn mirror_tiles(
         }
         state.place(mirror.layouts[&entity].placements(&tilemaps));
         state.configure(search, nav.landmarks, nav.cache);
+        if mirror
+            .changed
+            .get(&entity)
+            .is_some_and(|kinds| !kinds.is_empty())
+        {
+            flagged.set_changed();
+        }
     }
     mirror.passages.tidy(|grid| grids.contains(grid));
 }
@@ -269,6 +277,7 @@ impl TileMirror {
         }
         let mut changed = Vec::new();
         for (grid, mut nav, _, mut state) in grids {
+            let state = state.bypass_change_detection();
             let (maps, old) = (
                 surveys.remove(&grid).unwrap_or_default(),
                 self.layouts.entry(grid).or_default(),

@@ -48,6 +48,7 @@ pub(crate) fn mirror_profiles(
     );
     used.retain(|&entity, _| profiles.contains(entity));
     for (entity, nav, search, mut state, mut pending) in &mut profiles {
+        let state = state.bypass_change_detection();
         let base = bases
             .get(nav.grid)
             .ok()
