@@ -12,7 +12,7 @@ fn a_unit_arrives_however_often_the_cheapest_way_changes_sides() {
         .flatten()
     {
         let ring = |pos: TilePos| {
-            if pos.x % 20 == 0 || pos.y % 10 == 0 {
+            if pos.x.is_multiple_of(20) || pos.y.is_multiple_of(10) {
                 PLAIN
             } else {
                 WALL

@@ -135,3 +135,59 @@ fn a_request_can_start_from_a_transform_even_before_the_map_is_there() {
     game.load(&model, IVec2::ZERO, model.size);
     walks_to(&mut game, unit, at(0, 1));
 }
+
+#[test]
+fn a_unit_that_is_knocked_back_into_a_wall_does_not_leave_by_the_far_side() {
+    with_and_without_a_body("......./..#..../..#..../..#....", at(0, 0), |game, unit| {
+        game.tick();
+        put(game, unit, vec2(3.0, 3.0));
+        game.change(unit, |request: &mut PathRequest| {
+            request.goal = at(6, 3).into()
+        });
+        game.tick();
+        put(game, unit, vec2(2.4, 3.0));
+        game.change(unit, |request: &mut PathRequest| {
+            request.goal = at(0, 3).into()
+        });
+        game.run(12);
+        assert!(game.position(unit).x >= 3.0, "{}", game.position(unit));
+    });
+}
+
+#[test]
+fn rounding_to_pixels_is_no_shove() {
+    let mut game = Game::drawn("....");
+    game.entity(game.map)
+        .insert(TilemapGridSize::new(16.0, 16.0));
+    let unit = game.send(at(0, 0), at(3, 0), 0.25);
+    let took = (0..200).position(|_| {
+        game.change(unit, |it: &mut Transform| {
+            it.translation = it.translation.round()
+        });
+        !game.arrivals(1).is_empty()
+    });
+    assert!(matches!(took, Some(119..=121)), "{took:?}");
+}
+
+#[test]
+fn a_unit_can_be_moved_to_the_same_tile_of_another_map() {
+    with_and_without_a_body("....", at(0, 0), |game, unit| {
+        let nav = NavGrid {
+            no_tile: PLAIN,
+            ..default()
+        };
+        let cellar = game.spawn((
+            nav,
+            TilemapSize::new(4, 1),
+            Transform::from_xyz(100.0, 0.0, 0.0),
+        ));
+        game.run(2);
+        put(game, unit, vec2(100.0, 0.0));
+        game.entity(unit)
+            .insert(PathRequest::new(cellar, at(0, 0), at(3, 0)));
+        assert_eq!(
+            (game.arrivals(20), game.position(unit)),
+            (vec![at(3, 0)], vec2(103.0, 0.0))
+        );
+    });
+}

@@ -161,3 +161,28 @@ fn a_unit_stands_at_a_link_until_the_game_takes_it_through_and_never_aims_past_a
     game.set(at(5, 0), WALL);
     assert_eq!(target_from(&mut game, 3.0), None);
 }
+
+#[test]
+fn a_unit_squeezes_between_two_corners_where_that_is_allowed() {
+    let topology = Topology::new(TilemapType::Square, Movement::new(Diagonals::Always));
+    let mut game = Game::new(&Model::drawn(".##/#.#/##.").with(topology));
+    let unit = steered(&mut game, at(0, 0), at(2, 2));
+    game.change(unit, |it: &mut Transform| it.translation.x = 0.3);
+    for _ in 0..80 {
+        game.tick();
+        let line = line_to_target(&game, unit).clamp_length_max(0.07);
+        game.change(unit, |it: &mut Transform| {
+            it.translation += line.extend(0.0)
+        });
+    }
+    assert_eq!(game.status(unit), PathStatus::Arrived);
+}
+
+#[test]
+fn a_follower_takes_over_from_steering() {
+    let mut game = Game::drawn("....");
+    let unit = steered(&mut game, at(0, 0), at(3, 0));
+    game.tick();
+    game.entity(unit).insert(FollowPath::default());
+    assert_eq!(game.arrivals(20), [at(3, 0)]);
+}

@@ -15,6 +15,10 @@ fn stops_are_visited_in_order_and_more_can_be_added() {
     assert_eq!(game.arrivals(40), [at(3, 0), at(3, 1), at(0, 1)]);
     game.change(unit, |stops: &mut Stops| stops.goals.push(at(2, 0).into()));
     assert_eq!(game.arrivals(40), [at(2, 0)]);
+    game.change(unit, |request: &mut PathRequest| {
+        request.goal = at(0, 0).into()
+    });
+    assert_eq!(game.arrivals(40), [at(0, 0)]);
 }
 
 #[test]

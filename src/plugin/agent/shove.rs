@@ -10,6 +10,9 @@ use crate::{
     route::QueryView,
 };
 
+/// The most that a pixel is taken to be, in tiles.
+const PIXEL: f32 = 0.25;
+
 type Follower = (Entity, &'static Transform, &'static mut Stride);
 
 pub(crate) fn take_shoves(
@@ -54,9 +57,12 @@ pub(crate) fn take_shoves(
         }) else {
             continue;
         };
-        // A change of height is no shove.
+        // A change of height is no shove, and nor is rounding to whole pixels.
         let line = frame.offset_of(now).zip(frame.offset_of(before));
-        if line.is_none_or(|(now, before)| now.distance(before) < AT_TILE) {
+        let is_rounded =
+            points[1].xy().fract() == Vec2::ZERO && points[1].xy().abs_diff_eq(points[0].xy(), 1.0);
+        let least = if is_rounded { PIXEL } else { AT_TILE };
+        if line.is_none_or(|(now, before)| now.distance(before) < least) {
             continue;
         }
         let was_stepping = stride.tween.take().is_some();
@@ -68,7 +74,17 @@ pub(crate) fn take_shoves(
                 .into_iter()
                 .for_each(|mut presence| *presence = default());
             unit.agent.set_changed();
-            go_on(&mut unit, state, now, was_stepping, &mut displacer);
+            let named = (unit.request.as_ref().map(|it| it.grid))
+                .or(unit.occupant.as_ref().map(|it| it.grid));
+            if named.is_none_or(|grid| grids.get(grid).is_ok_and(|it| it.base == state.base)) {
+                go_on(
+                    &mut unit,
+                    state,
+                    [before, now],
+                    was_stepping,
+                    &mut displacer,
+                );
+            }
         }
     }
 }
@@ -77,7 +93,7 @@ pub(crate) fn take_shoves(
 fn go_on(
     unit: &mut WhereaboutsItem,
     state: &GridState,
-    point: Vec3,
+    [before, point]: [Vec3; 2],
     was_stepping: bool,
     displacer: &mut Displacer,
 ) -> Option<()> {
@@ -86,7 +102,8 @@ fn go_on(
         state.grid().filter(|_| !unit.has_new_tile())?,
         unit.agent.tile,
     );
-    let footing = Footing::new(state, known, point)?;
+    let footing = (Footing::new(state, known, point).filter(|it| grid.is_open(it.tile)))
+        .or_else(|| Footing::new(state, Footing::new(state, known, before)?.tile, point))?;
     // One that is only nudged finishes its step, or a steady wind would hold it still.
     let can_finish = || {
         let (lattice, line) = (

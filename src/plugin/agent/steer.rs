@@ -17,6 +17,8 @@ use crate::{
 
 /// A unit aims at most this many steps along its path.
 const STEPS_AHEAD: usize = 6;
+/// A unit within this many tiles of the line of its next step may take it.
+const ON_THE_STEP: f32 = 0.2;
 /// A line is looked at this often in each tile.
 const SAMPLES_PER_TILE: f32 = 4.0;
 
@@ -97,6 +99,7 @@ pub(crate) fn read_positions(
         let named =
             (unit.request.as_ref().map(|it| it.grid)).or(unit.occupant.as_ref().map(|it| it.grid));
         let point = world_affine(unit.entity, &ancestors).translation.into();
+        unit.publish();
         if let Some(state) = named.and_then(|grid| grids.get(grid).ok())
             && let Some((grid, known)) = state.grid().zip(unit.shown_tile())
             && let Some(Footing { tile, .. }) = Footing::new(state, known, point)
@@ -117,6 +120,7 @@ type Steered = (
     Entity,
     &'static Steer,
     &'static mut Steering,
+    Has<FollowPath>,
     Option<(
         &'static Agent,
         &'static PathRequest,
@@ -126,13 +130,14 @@ type Steered = (
 );
 
 pub(crate) fn steer_units(
-    mut units: Populated<Steered, Without<FollowPath>>,
+    mut units: Populated<Steered>,
     ancestors: Query<Ancestor>,
     grids: Query<&GridState>,
 ) {
-    for (entity, steer, mut steering, order) in units.iter_mut() {
+    for (entity, steer, mut steering, follows, order) in units.iter_mut() {
         let heading = order.and_then(|(agent, request, journey, active)| {
-            let is_done = agent.is_paused || (active.is_finished() && journey.has_arrived());
+            let is_done =
+                follows || agent.is_paused || (active.is_finished() && journey.has_arrived());
             let state = grids.get(request.grid).ok().filter(|_| !is_done)?;
             steer.heading(
                 state,
@@ -187,7 +192,13 @@ impl Steer {
                 .into_iter()
                 .all(|side| is_clear(grid, view, footing, [side, line], costliest) == Some(true))
         };
-        let steps = (1..=open_steps).rev().find(is_in_sight).unwrap_or(0);
+        // A step may cut a corner, and no line beside it is then clear.
+        let is_on_the_step =
+            || footing.offset.reject_from(step(&tiles[..2])).length() <= ON_THE_STEP;
+        let steps = (1..=open_steps)
+            .rev()
+            .find(is_in_sight)
+            .unwrap_or_else(|| usize::from(open_steps > 0 && is_on_the_step()));
         let (line, length) = (frame.vector(line_to(steps)), |line| {
             frame.vector(line).length()
         });

@@ -30,7 +30,8 @@ use crate::{
 pub struct Stops {
     /// More may be added at any time.
     pub goals: Vec<Goal>,
-    /// The index of the one that it is bound for, or has just arrived at.
+    /// The index of the one that it is bound for, or has just arrived at. Until that is past the last, the
+    /// request can have no other goal.
     pub current: usize,
     /// Whether the first follows the last.
     pub loops: bool,
@@ -55,9 +56,8 @@ impl Stops {
 
     fn next(&self) -> usize {
         match self.current + 1 {
-            next if next < self.goals.len() => next,
-            _ if self.loops => 0,
-            _ => self.current,
+            next if next >= self.goals.len() && self.loops => 0,
+            next => next,
         }
     }
 }
