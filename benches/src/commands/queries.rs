@@ -187,8 +187,16 @@ impl Bench {
             |stage: &mut Stage, name: &str, on: Entity, query: &dyn Fn(PathQuery) -> PathQuery| {
                 let query = |from, to| query(PathQuery::new(tile(from), tile(to)));
                 stage.tick();
-// A profile is derived when it is first needed.
-while stage.app.world().get(on).and_then(GridState::grid).is_none() { stage.tick(); }
+                // A profile is derived when it is first needed.
+                while stage
+                    .app
+                    .world()
+                    .get(on)
+                    .and_then(GridState::grid)
+                    .is_none()
+                {
+                    stage.tick();
+                }
                 stage.finish_landmarks(on);
                 let grid = stage.app.world().get(on).and_then(GridState::grid);
                 let grid = grid.expect("it has been mirrored");
