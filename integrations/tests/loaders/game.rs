@@ -160,8 +160,7 @@ fn headless_app(assets: &Path, plugin: fn(&mut App)) -> App {
                 ..default()
             })
             .disable::<WinitPlugin>()
-            .disable::<TerminalCtrlCHandlerPlugin>()
-            ,//LOG
+            .disable::<TerminalCtrlCHandlerPlugin>(), //LOG
     )
     .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
         100,
