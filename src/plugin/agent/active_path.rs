@@ -185,13 +185,18 @@ impl ActivePath {
     }
 
     pub(crate) fn status(&self, journey: &Journey, is_at_rest: bool) -> PathStatus {
-        if self.barred_from <= self.path.steps() {
+        if self.is_barred() {
             PathStatus::Waiting
         } else if self.is_finished() && is_at_rest && (!self.is_outdated || journey.has_arrived()) {
             PathStatus::Arrived
         } else {
             PathStatus::Walking
         }
+    }
+
+    /// Whether it cannot be walked to its end.
+    pub(crate) fn is_barred(&self) -> bool {
+        self.barred_from <= self.path.steps()
     }
 
     /// Forbids the step onto the tile at `index`, and all after it.

@@ -61,7 +61,7 @@ impl Displacer<'_, '_> {
         };
         let path = if (is_settled(journey) && !unit.pursues) || meets_goal(grid, &query) {
             Path::standing(grid, &query, false)
-        } else if active.barred_from > active.path.steps() {
+        } else if !active.is_barred() {
             self.mender
                 .rejoin(grid, &query, (&active.path, active.index), &mut 0)?
         } else {

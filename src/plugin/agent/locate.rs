@@ -35,6 +35,12 @@ impl WhereaboutsItem<'_, '_> {
             .or(self.occupant.as_ref().map(|occupant| occupant.tile))
     }
 
+    /// The grid that its request names, or else its `Occupant`.
+    pub fn named_grid(&self) -> Option<Entity> {
+        (self.request.as_ref().map(|request| request.grid))
+            .or(self.occupant.as_ref().map(|occupant| occupant.grid))
+    }
+
     /// Whether the game has named a tile that the plugin is yet to take in.
     pub fn has_new_tile(&self) -> bool {
         self.shown_tile() != self.agent.published

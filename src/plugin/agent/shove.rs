@@ -74,8 +74,7 @@ pub(crate) fn take_shoves(
                 .into_iter()
                 .for_each(|mut presence| *presence = default());
             unit.agent.set_changed();
-            let named = (unit.request.as_ref().map(|it| it.grid))
-                .or(unit.occupant.as_ref().map(|it| it.grid));
+            let named = unit.named_grid();
             if named.is_none_or(|grid| grids.get(grid).is_ok_and(|it| it.base == state.base)) {
                 go_on(
                     &mut unit,

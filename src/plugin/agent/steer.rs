@@ -96,8 +96,7 @@ pub(crate) fn read_positions(
     mut displacer: Displacer,
 ) {
     for mut unit in in_order(units.iter_mut(), |unit| unit.serial) {
-        let named =
-            (unit.request.as_ref().map(|it| it.grid)).or(unit.occupant.as_ref().map(|it| it.grid));
+        let named = unit.named_grid();
         let point = world_affine(unit.entity, &ancestors).translation.into();
         unit.publish();
         if let Some(state) = named.and_then(|grid| grids.get(grid).ok())
@@ -190,6 +189,7 @@ impl Steer {
             };
             [Vec2::ZERO, side, -side]
                 .into_iter()
+                .take(if side == Vec2::ZERO { 1 } else { 3 })
                 .all(|side| is_clear(grid, view, footing, [side, line], costliest) == Some(true))
         };
         // A step may cut a corner, and no line beside it is then clear.

@@ -50,7 +50,7 @@ impl ServiceContext<'_, '_, '_> {
             Some(active) if active.is_outdated && active.remaining().len() <= FEW_STEPS + 1 => {
                 Some(Need::Path)
             }
-            Some(active) => (active.barred_from <= active.path.steps()).then_some(Need::Detour),
+            Some(active) => active.is_barred().then_some(Need::Detour),
         }
     }
 
