@@ -13,6 +13,8 @@ pub mod map_file;
 pub mod plugin;
 pub mod route;
 pub mod search;
+#[cfg(feature = "serde")]
+mod serde_with;
 mod traffic;
 #[cfg(feature = "tuner")]
 pub mod tuner;
@@ -27,12 +29,12 @@ pub mod prelude {
             Profile, Sight, SignedTilePos, Terrain, TileCost, Topology, UnitSize, Wrap,
         },
         plugin::{
-            ActivePath, Arrived, Avoid, CostArea, EscapeWalls, Flow, FollowField, FollowPath,
-            GridState, GroupOrder, Journey, LinkTaken, NavField, NavGrid, NavIgnore, NavLayer,
-            NavPassage, NavProfile, NavRejected, Occupancy, Occupant, Passage, PathBudget,
-            PathFailed, PathFound, PathRequest, PathStatus, Pathfinder, Priority, ProvisionalPaths,
-            Pursue, Stance, Steer, Steering, Stops, Stuck, TileChanged, TilePathPlugin,
-            TilePathSystems, Turns,
+            ActivePath, Arrived, Avoid, Checkpoint, CostArea, EscapeWalls, Flow, FollowField,
+            FollowPath, GridState, GroupOrder, HoldBefore, Journey, LinkTaken, NavField, NavGrid,
+            NavIgnore, NavLayer, NavPassage, NavProfile, NavRejected, Occupancy, Occupant, Passage,
+            PathBudget, PathFailed, PathFound, PathRequest, PathStatus, Pathfinder, Priority,
+            ProvisionalPaths, Pursue, ReportTiles, Stance, Steer, Steering, StepHeld, Stops, Stuck,
+            TileChanged, TileEntered, TilePathPlugin, TilePathSystems, Turns,
         },
         route::{
             CacheSettings, FlowField, Goal, Heuristic, LastStep, MovePoints, MovementRange, Path,

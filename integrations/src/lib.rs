@@ -1,7 +1,8 @@
-//! What both examples share: a window, and a walker who goes where you click.
+//! What the examples share with one another and with the tests.
 
 #[path = "../../examples/common/mod.rs"]
-mod common;
+pub mod common;
+pub mod melee;
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;

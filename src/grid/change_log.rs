@@ -13,6 +13,7 @@ use crate::grid::{TileCost, around, positions_in, size_of_area};
 
 /// Counts a grid's edits: each batch that really changes something adds one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct GridVersion(u64);
 
 impl GridVersion {
@@ -99,6 +100,7 @@ impl Change {
 
 /// A number that nothing else in the process has, to tell one history or table from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Identity(u64);
 
 impl Default for Identity {
@@ -149,46 +151,53 @@ impl ChangeLog {
     /// Begins a version made of `changes`.
     pub fn record(&mut self, changes: impl ExactSizeIterator<Item = (TilePos, Effect)>) {
         self.version.0 = self.version.0.wrapping_add(1);
-        let (version, batch) = (self.version, changes.len());
+        let (version, first) = (self.version, self.changes.len());
         self.changes.extend(changes.map(|(pos, effect)| Change {
             area: around(pos, 0),
             effect,
             version,
         }));
+        // The newest batch is logged the same whatever came before it, as a replay depends on it.
+        if self.changes.len() - first > Self::DETAILED {
+            let mut batch = self.changes.split_off(first);
+            Self::merge(&mut batch);
+            self.changes.extend(batch);
+            self.changes.shrink_to(2 * (self.merged + Self::DETAILED));
+        }
         if self.changes.len() > 2 * (self.merged + Self::DETAILED) {
-            self.merge_all_but(if batch > Self::DETAILED {
-                0
-            } else {
-                Self::DETAILED
-            });
+            self.merge_all_but(Self::DETAILED.max(self.changes.len() - first));
         }
     }
 
-    /// Leaves one change for each chunk and effect, as new as its newest, before the last `kept`.
     fn merge_all_but(&mut self, kept: usize) {
         let (newest, now) = (
             self.changes.split_off(self.changes.len() - kept),
             self.version,
         );
+        Self::merge(&mut self.changes);
+        self.changes
+            .sort_by_key(|change| core::cmp::Reverse(now.since(change.version)));
+        self.merged = self.changes.len();
+        self.changes.extend(newest);
+        self.changes.shrink_to(2 * (self.merged + Self::DETAILED));
+    }
+
+    /// Leaves one change for each chunk and effect, as new as its newest.
+    fn merge(changes: &mut Vec<Change>) {
         let key = |change: &Change| {
             (
                 (change.area.min >> Self::CHUNK.ilog2()).to_array(),
                 change.effect,
             )
         };
-        self.changes.sort_by_key(key);
-        self.changes.dedup_by(|later, merged| {
+        changes.sort_by_key(key);
+        changes.dedup_by(|later, merged| {
             let is_alike = key(later) == key(merged);
             if is_alike {
                 (merged.area, merged.version) = (merged.area.union(later.area), later.version);
             }
             is_alike
         });
-        self.changes
-            .sort_by_key(|change| core::cmp::Reverse(now.since(change.version)));
-        self.merged = self.changes.len();
-        self.changes.extend(newest);
-        self.changes.shrink_to(2 * (self.merged + Self::DETAILED));
     }
 
     /// Forgets the oldest changes, if there are far more than `area` could have. They are of ground left behind.

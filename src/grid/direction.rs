@@ -11,6 +11,7 @@ use crate::{
 
 /// A direction, numbered anticlockwise from +a. Odd ones are diagonal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Dir(u8);
 
 impl Dir {
@@ -75,6 +76,7 @@ impl Dir {
 
 /// A set of directions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Dirs(u8);
 
 impl Dirs {

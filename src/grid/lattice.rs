@@ -31,10 +31,12 @@ pub(crate) enum Room {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Lattice {
     pub storage: Storage,
     /// The area's least position, and its size.
     min: IVec2,
+    #[cfg_attr(feature = "serde", serde(with = "crate::serde_with::Size"))]
     pub size: TilemapSize,
     /// The greatest position up to `min` that is kept in slot (0, 0).
     anchor: IVec2,

@@ -401,6 +401,7 @@ impl Grid {
     /// Finishes all landmark work now, as a loading screen would.
     pub fn finish_landmarks(&mut self) {
         self.maintain(u64::MAX);
+        self.indexes.hierarchy.warm(&self.costmap);
     }
 }
 

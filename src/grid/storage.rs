@@ -14,6 +14,7 @@ use crate::grid::{Dir, SignedTilePos};
 
 /// An index into a grid's flat arrays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Cell(pub u32);
 
 impl Cell {
@@ -26,7 +27,9 @@ impl Cell {
 /// The map's lines are its rows, or its columns if `transposed`. Line `b` is contiguous, and
 /// starts at `a = (b * shear + phase) / 2`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Storage {
+    #[cfg_attr(feature = "serde", serde(with = "crate::serde_with::Size"))]
     pub size: TilemapSize,
     transposed: bool,
     shear: i32,

@@ -220,6 +220,7 @@ impl From<DiagonalCost> for f32 {
 
 /// A [`Topology`] as steps on the lattice.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Steps {
     pub dirs: Dirs,
     /// The length of an odd-numbered direction.

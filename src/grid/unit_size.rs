@@ -98,6 +98,7 @@ pub(crate) fn shifted(
 
 /// The tiles that a grid's unit covers, wherever it stands.
 #[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Footprint {
     pub lattice: Lattice,
     pub steps: Steps,

@@ -1,18 +1,26 @@
 //! The Bevy side: mirroring tiles, serving requests within a budget, and moving units.
 
 mod agent;
+mod checkpoint;
 mod map;
+mod mode;
 mod pathfinder;
 mod requests;
 mod scheduler;
 mod support;
 
 use bevy::{
-    ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
+    ecs::{
+        schedule::{InternedScheduleLabel, ScheduleConfigs, ScheduleLabel, SingleThreadedExecutor},
+        system::ScheduleSystem,
+    },
     prelude::*,
 };
 
-pub use self::{agent::*, map::*, pathfinder::*, requests::*, scheduler::*, support::*};
+pub(crate) use self::mode::*;
+pub use self::{
+    agent::*, checkpoint::*, map::*, pathfinder::*, requests::*, scheduler::*, support::*,
+};
 use crate::{
     grid::{Sight, Terrain, TileCost},
     route::SearchSettings,
@@ -31,6 +39,7 @@ use crate::{
 #[must_use]
 pub struct TilePathPlugin {
     schedule: InternedScheduleLabel,
+    mode: Mode,
 }
 
 impl TilePathPlugin {
@@ -39,12 +48,21 @@ impl TilePathPlugin {
         self.schedule = schedule.intern();
         self
     }
+
+    /// Lets the game go on exactly from a [`Checkpoint`], for a late join or a rollback. Every peer must choose the same.
+    ///
+    /// Paths are still the cheapest, but long searches are slower and are not spread over ticks.
+    pub fn replayable(mut self) -> Self {
+        self.mode = Mode::Replayable;
+        self
+    }
 }
 
 impl Default for TilePathPlugin {
     fn default() -> Self {
         Self {
             schedule: PostUpdate.intern(),
+            mode: Mode::Fastest,
         }
     }
 }
@@ -69,7 +87,8 @@ impl Plugin for TilePathPlugin {
 
         add_bounded_message::<TileChanged>(app);
         add_bounded_message::<NavRejected>(app);
-        app.init_resource::<PathBudget>()
+        app.insert_resource(self.mode)
+            .init_resource::<PathBudget>()
             .init_resource::<ProvisionalPaths>()
             .init_resource::<Searchers>()
             .init_resource::<TileMirror>()
@@ -96,6 +115,8 @@ impl Plugin for TilePathPlugin {
             .register_type::<Occupant>()
             .register_type::<Pursue>()
             .register_type::<Steer>()
+            .register_type::<ReportTiles>()
+            .register_type::<Checkpoint>()
             .register_type::<EscapeWalls>()
             .configure_sets(
                 self.schedule,
@@ -105,7 +126,6 @@ impl Plugin for TilePathPlugin {
             );
         let world = app.world_mut();
         let mirroring = (
-            start_clock,
             unfiltered(world, measure_tiled_objects),
             unfiltered(world, mirror_tiles),
             unfiltered(world, mirror_profiles),
@@ -136,19 +156,44 @@ impl Plugin for TilePathPlugin {
             unfiltered(world, follow_paths),
             unfiltered(world, steer_units),
             (
+                unfiltered(world, report_tiles),
+                unfiltered(world, report_holds),
+            )
+                .chain_ignore_deferred(),
+            (
                 unfiltered(world, report_progress),
                 unfiltered(world, report_rejections),
             )
                 .chain_ignore_deferred(),
-            publish,
         );
+        let [mirroring, validating, ending] = match self.mode {
+            Mode::Fastest => [
+                mirroring.chain(),
+                validating.into_configs(),
+                publish.into_configs(),
+            ],
+            Mode::Replayable => {
+                let validating = (validating, unfiltered(world, begin_updates)).chain();
+                let (settle, verify) = (
+                    unfiltered(world, settle),
+                    unfiltered(world, bar_foreign_paths),
+                );
+                app.add_systems(Rerun::Settle, settle)
+                    .add_systems(Rerun::Verify, verify);
+                [
+                    rerunnable(app, Mirror, mirroring.chain()),
+                    rerunnable(app, Judge, validating),
+                    (end_tick, publish).chain(),
+                ]
+            }
+        };
         app.add_systems(
             self.schedule,
             (
-                mirroring.chain().in_set(Mirror),
+                (start_clock, mirroring).chain().in_set(Mirror),
                 validating.in_set(Judge),
                 serving.chain().in_set(Serve),
-                moving.chain().in_set(Move),
+                (moving.chain(), ending).chain().in_set(Move),
             ),
         );
         ChangedTiles::keep_removals_for(app);
@@ -156,4 +201,17 @@ impl Plugin for TilePathPlugin {
         PathDiagnostics::register(app);
         register_saved_types(app);
     }
+}
+
+/// A system that runs `systems`, which can then be run again between ticks.
+fn rerunnable(
+    app: &mut App,
+    phase: TilePathSystems,
+    systems: ScheduleConfigs<ScheduleSystem>,
+) -> ScheduleConfigs<ScheduleSystem> {
+    app.add_systems(Rerun::Phase(phase), systems)
+        .edit_schedule(Rerun::Phase(phase), |schedule| {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        });
+    (move |world: &mut World| world.run_schedule(Rerun::Phase(phase))).into_configs()
 }

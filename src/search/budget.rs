@@ -2,6 +2,7 @@
 
 /// The work that may still be done.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Budget {
     left: u64,
     /// Work that could not stop when the budget ran out, for later budgets to pay for.

@@ -156,6 +156,7 @@ impl From<Weight> for f32 {
 
 /// How near to the cheapest a result is known to be.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Guarantee {
     /// No path costs less.
     Cheapest,

@@ -35,9 +35,9 @@ impl Traffic {
 
     /// Moves the bodies on by `seconds`. Steps along a clear path are free, and all else is paid
     /// for from `budget`, which may be overdrawn, as a choice is never left half made.
-    pub fn tick(&mut self, seconds: f32, grids: Grids, budget: &mut Budget) {
+    pub fn tick(&mut self, seconds: f32, host: Host, budget: &mut Budget) {
         self.crowd.begin_tick(seconds);
-        let mut scene = Scene::new(&mut self.crowd, &mut self.scratch, grids, budget);
+        let mut scene = Scene::new(&mut self.crowd, &mut self.scratch, host, budget);
         for _ in 0..MOST_ROUNDS {
             scene.crowd.advance();
             if !choose_all(&mut scene) {
@@ -48,11 +48,19 @@ impl Traffic {
         self.rerouter.run(&mut scene);
     }
 
+    /// Ends the search that is being sliced, so that the [`Crowd`] is all that the next tick depends on.
+    pub fn finish_search(&mut self, host: Host, budget: &mut Budget) {
+        self.rerouter.go_on(
+            &mut Scene::new(&mut self.crowd, &mut self.scratch, host, budget),
+            u64::MAX,
+        );
+    }
+
     /// Gives each of `bodies` the chance of one step, and finishes those steps at once.
-    pub fn take_turn(&mut self, bodies: &[BodyId], grids: Grids) -> Vec<(BodyId, Hop)> {
+    pub fn take_turn(&mut self, bodies: &[BodyId], host: Host) -> Vec<(BodyId, Hop)> {
         let mut budget = Budget::new(u64::MAX);
         self.crowd.begin_turn(bodies);
-        let mut scene = Scene::new(&mut self.crowd, &mut self.scratch, grids, &mut budget);
+        let mut scene = Scene::new(&mut self.crowd, &mut self.scratch, host, &mut budget);
         choose_all(&mut scene);
         self.rerouter.run(&mut scene);
         choose_all(&mut scene);
@@ -89,6 +97,7 @@ mod tests {
             avoid,
             patience: 1.0,
             control,
+            is_watched: false,
         };
         let mut traffic = Traffic::new(lattice);
         let bodies = [ends, [ends[1], ends[0]]].map(|[from, to]| {
@@ -105,7 +114,14 @@ mod tests {
             id
         });
         for _ in 0..8 {
-            traffic.tick(1.0, &|_| Some(&grid), &mut Budget::new(1000));
+            traffic.tick(
+                1.0,
+                Host {
+                    grid: &|_| Some(&grid),
+                    holds: &|_, _| false,
+                },
+                &mut Budget::new(1000),
+            );
             assert_ne!(traffic.crowd[bodies[0]].cell, traffic.crowd[bodies[1]].cell);
         }
         assert_eq!(

@@ -72,25 +72,33 @@ fn immediate_queries_change_nothing_that_units_are_told() {
     assert_eq!(meddled.0, replay(|_| {}).0);
 }
 
-/// A process has one task pool, so this test runs itself again for each size of pool.
-#[test]
-fn a_replay_is_the_same_on_one_thread_and_on_several() {
+/// What `play` gives with no task pool, a small one and a large one. A process has one pool, so the
+/// calling test is run again for each.
+pub fn on_pools(play: impl FnOnce() -> Vec<u64>) -> [Vec<u64>; 3] {
     const POOL: &str = "TILEPATH_TEST_POOL";
     if let Ok(size) = env::var(POOL) {
         if let size @ 1.. = size.parse().unwrap() {
             ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(size).build());
         }
-        let (digest, threads) = replay(|_| {});
-        return eprint!("{digest} {threads}");
+        play().iter().for_each(|number| eprint!("{number} "));
+        std::process::exit(0);
     }
-    let [alone, few, many] = ["0", "1", "5"].map(|size| {
+    ["0", "1", "5"].map(|size| {
         let child = Command::new(env::current_exe().unwrap())
             .args(["--exact", "--nocapture", thread::current().name().unwrap()])
             .env(POOL, size)
             .output();
         let report = String::from_utf8(child.unwrap().stderr).unwrap();
-        let numbers: Result<Vec<u64>, _> = report.split(' ').map(str::parse).collect();
+        let numbers: Result<Vec<u64>, _> = report.split_whitespace().map(str::parse).collect();
         numbers.expect(&report)
+    })
+}
+
+#[test]
+fn a_replay_is_the_same_on_one_thread_and_on_several() {
+    let [alone, few, many] = on_pools(|| {
+        let (digest, threads) = replay(|_| {});
+        vec![digest, threads as u64]
     });
     assert!(alone[1] == 1 && many[1] > 1, "{alone:?} {many:?}");
     assert_eq!([few[0], many[0]], [alone[0]; 2]);

@@ -9,14 +9,24 @@ use crate::support::{random::*, *};
 #[derive(Component)]
 struct Marker<const N: u8>;
 
-/// Gives some of `entities` another archetype, and uses up some ids.
-fn clutter(game: &mut Game, rng: &mut Rng, entities: &[Entity]) {
-    let junk = [(); 3].map(|()| game.spawn((Marker::<0>, Transform::default())));
+/// Gives some units, grids and tiles another archetype, and uses up some ids.
+pub fn clutter(world: &mut World, rng: &mut Rng) {
+    let junk = [(); 3].map(|()| world.spawn((Marker::<0>, Transform::default())).id());
     junk[..rng.usize(..4)]
         .iter()
-        .for_each(|&it| game.entity(it).despawn());
-    for _ in 0..entities.len().min(4) {
-        let mut entity = game.entity(pick(rng, entities));
+        .for_each(|&it| _ = world.despawn(it));
+    let mut known =
+        world.query_filtered::<Entity, Or<(With<skirmish::Unit>, With<skirmish::Guide>)>>();
+    let mut entities: Vec<_> = known.iter(world).collect();
+    entities.extend(
+        world
+            .query_filtered::<Entity, With<TilePos>>()
+            .iter(world)
+            .step_by(97)
+            .take(20),
+    );
+    for _ in 0..12 {
+        let mut entity = world.entity_mut(pick(rng, &entities));
         match rng.u8(..3) {
             0 => entity.insert(Marker::<1>),
             1 => entity.insert(Marker::<2>),
@@ -25,105 +35,33 @@ fn clutter(game: &mut Game, rng: &mut Rng, entities: &[Entity]) {
     }
 }
 
-/// Plays one game, and returns each unit's place and what it was told, on each tick.
-fn play(seed: u64, clutter_seed: Option<u64>) -> Vec<(Vec<Vec2>, Vec<usize>)> {
-    let (rng, mut own) = (&mut Rng::with_seed(seed), clutter_seed.map(Rng::with_seed));
-    let model = Model::from_fn(TilemapSize::new(40, 40), Topology::default(), |pos| {
-        if pos.x % 6 == 3 && pos.y % 9 > 1 {
-            WALL
-        } else {
-            TileCost::new(1 + (pos.x * pos.y % 3) as u8)
-        }
-    });
-    let mut game = Game::new(&model.clone().with(topology(seed))).with_budget(400);
-    let (map, mut known) = (game.map, Vec::new());
-    known.extend(model.positions().step_by(7).map(|pos| game.tile(pos).id()));
-    let mut spawned = |game: &mut Game, known: &[Entity]| {
-        own.iter_mut().for_each(|own| clutter(game, own, known))
-    };
-    let mut grids = vec![map];
-    for profile in [Profile::default(), Profile::flying()] {
-        spawned(&mut game, &grids);
-        grids.push(game.spawn(NavProfile::new(map, profile)));
-    }
-    let fields = [(); 3].map(|()| {
-        spawned(&mut game, &grids);
-        game.spawn(NavField::towards(map, [tile(rng, &model)]))
-    });
-    let mut units = Vec::new();
-    for number in 0..48 {
-        let (from, grid) = (at(number % 3, number / 3), pick(rng, &grids));
-        let unit = match number % 8 {
-            0 => game.spawn(FollowField::new(pick(rng, &fields), from)),
-            _ => game.spawn((
-                PathRequest::new(grid, from, Goal::Near(tile(rng, &model))),
-                FollowPath::with_speed(rng.u8(4..9).into()),
-            )),
-        };
-        if number % 4 != 1 {
-            game.entity(unit)
-                .insert((Occupant::new(grid, from), EscapeWalls));
-        }
-        if number % 8 == 2 {
-            game.entity(unit).insert(Pursue::new(units[0]));
-        }
-        units.push(unit);
-        spawned(&mut game, &units);
-    }
-    grids.extend(fields);
-    let mut tick = || {
-        [&units, &grids, &known]
-            .into_iter()
-            .for_each(|some| spawned(&mut game, some));
-        for _ in 0..rng.usize(..4) {
-            game.set(
-                tile(rng, &model),
-                pick(rng, &[WALL, PLAIN, TileCost::new(5)]),
-            );
-        }
-        if one_in(rng, 10) {
-            let order = GroupOrder::near([(); 8].map(|()| pick(rng, &units)), tile(rng, &model));
-            order.apply(game.world_mut());
-        }
-        if one_in(rng, 5) {
-            game.change(pick(rng, &units), |it: &mut Transform| {
-                it.translation.y += 1.3
-            });
-        }
-        let told = game
-            .tick()
-            .into_iter()
-            .map(|(unit, _)| units.iter().position(|&it| it == unit).unwrap())
-            .collect();
-        (
-            units.iter().map(|&unit| game.position(unit)).collect(),
-            told,
-        )
-    };
-    (0..150).map(|_| tick()).collect()
-}
-
 #[test]
 fn peers_with_other_entities_and_components_agree_on_every_tick() {
-    for_seeds(6, |seed, _| {
-        let [plain, cluttered] = [None, Some(seed)].map(|clutter| play(seed, clutter));
-        assert_ne!(plain[50].0, plain[149].0);
-        assert_eq!(plain.iter().zip(&cluttered).position(|(a, b)| a != b), None);
+    for_seeds(6, |seed, rng| {
+        let [mut plain, mut cluttered] = [(); 2].map(|()| skirmish::app(default()));
+        skirmish::set_up(plain.world_mut(), seed, 40, topology(seed), |_| {});
+        skirmish::set_up(cluttered.world_mut(), seed, 40, topology(seed), |world| {
+            clutter(world, rng)
+        });
+        let mut last = 0;
+        for tick in 0..150 {
+            clutter(cluttered.world_mut(), rng);
+            plain.update();
+            cluttered.update();
+            if tick > 0 {
+                assert_ne!(
+                    std::mem::replace(&mut last, skirmish::state(plain.world())),
+                    last
+                );
+                assert_eq!(skirmish::state(cluttered.world()), last, "on tick {tick}");
+            }
+        }
     });
 }
 
-/// It is the same on every version of Bevy. When it changes, tell users to record their replays again.
 #[test]
-fn a_mixed_game_has_the_pinned_digest() {
-    let places = (1..4)
-        .flat_map(|seed| play(seed, None))
-        .flat_map(|tick| tick.0);
-    let bits = places.flat_map(|place| place.to_array().map(f32::to_bits));
-    assert_eq!(
-        bits.fold(0_u64, |digest, bits| (digest ^ u64::from(bits))
-            .wrapping_mul(0x100_0000_01b3)),
-        14_570_118_259_751_975_837
-    );
+fn long_mixed_games_have_the_pinned_digest() {
+    assert_eq!(skirmish::long_games(), skirmish::DIGEST);
 }
 
 /// Checks that `C` counts as changed on just the ticks on which `value` does. Returns how many those are.

@@ -4,6 +4,8 @@ mod support;
 
 mod budget;
 mod cache;
+#[cfg(feature = "serde")]
+mod checkpoints;
 mod chunks;
 mod crowds;
 mod descendants;
@@ -15,6 +17,7 @@ mod fields;
 mod floors;
 mod following;
 mod hierarchy;
+mod holds;
 mod hostile;
 mod indexes;
 #[cfg(feature = "serde")]
@@ -23,6 +26,7 @@ mod levels;
 mod lockstep;
 mod map_files;
 mod mirroring;
+
 mod orders;
 mod paths;
 mod provisional;

@@ -100,6 +100,8 @@ pub fn save(app: &App) -> String {
         .remove_empty_entities()
         .deny_all_resources()
         .allow_resource::<PathBudget>()
+        .allow_resource::<Checkpoint>()
+        .allow_resource::<skirmish::Script>()
         .extract_resources()
         .build();
     saved.serialize(&registry).unwrap()

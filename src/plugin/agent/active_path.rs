@@ -23,6 +23,7 @@ use crate::{
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(Component, from_reflect = false)]
 #[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ActivePath {
     #[reflect(ignore, clone)]
     pub(crate) path: Path,
@@ -40,6 +41,9 @@ pub struct ActivePath {
     /// Whether it, or the goal that it serves, is yet to be passed on to the unit's body.
     #[reflect(ignore, clone)]
     pub(crate) is_new: bool,
+    /// Whether its follower has taken it up as it now is.
+    #[reflect(ignore, clone)]
+    pub(crate) is_joined: bool,
     /// The cost of the steps that the unit's other components do not yet show.
     walked: Cost,
     /// Whether the goal has moved since, so that reaching the end is no arrival.
@@ -50,7 +54,9 @@ pub struct ActivePath {
 }
 
 /// One step of a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Step {
     /// The tile left.
     pub from: TilePos,
@@ -63,6 +69,10 @@ pub struct Step {
 }
 
 impl Step {
+    pub(crate) fn joins_the_same_as(self, other: Self) -> bool {
+        (self.from, self.to) == (other.from, other.to)
+    }
+
     pub(crate) fn of(lattice: &Lattice, hop: Hop) -> Self {
         Self {
             from: lattice.pos(hop.from),
@@ -86,6 +96,7 @@ impl ActivePath {
             walked: Cost::ZERO,
             detour: None,
             is_new: true,
+            is_joined: false,
             is_outdated: false,
             is_unproved: false,
             is_provisional: false,
@@ -135,11 +146,16 @@ impl ActivePath {
 
     /// The next step. There is none at the end, or while the unit must wait for a new path.
     pub fn next_step(&self) -> Option<Step> {
-        let (next, running) = (self.index + 1, self.path.running_costs());
-        (next < self.barred_from).then(|| Step {
-            from: self.tile(),
-            to: self.path.tiles()[next],
-            cost: running[next] - running[self.index],
+        self.open_steps().next()
+    }
+
+    /// The steps that may be taken from here.
+    pub(crate) fn open_steps(&self) -> impl Iterator<Item = Step> {
+        let (tiles, running) = (self.path.tiles(), self.path.running_costs());
+        (self.index + 1..self.barred_from).map(|next| Step {
+            from: tiles[next - 1],
+            to: tiles[next],
+            cost: running[next] - running[next - 1],
             is_link: self.path.is_link(next),
         })
     }
@@ -147,7 +163,7 @@ impl ActivePath {
     /// Begins the [next step](Self::next_step), if there is one. It is never one that the grid forbids.
     pub fn advance(&mut self) -> Option<Step> {
         let step = self.next_step()?;
-        (self.index, self.tile) = (self.index + 1, step.to);
+        (self.index, self.tile, self.is_joined) = (self.index + 1, step.to, false);
         (self.walked, self.remaining_cost) =
             (self.walked + step.cost, self.remaining_cost - step.cost);
         Some(step)
@@ -174,6 +190,7 @@ impl ActivePath {
     /// Goes to where a body has got to. Returns whether its path is another.
     pub(crate) fn adopt(&mut self, cursor: &Cursor) -> bool {
         let is_other = !self.path.is_same_as(&cursor.path);
+        self.is_joined = false;
         if is_other {
             self.path.data = cursor.path.data.clone();
             self.end = self.path.end();
@@ -201,12 +218,12 @@ impl ActivePath {
 
     /// Forbids the step onto the tile at `index`, and all after it.
     pub(crate) fn bar_from(&mut self, index: usize) {
-        self.barred_from = self.barred_from.min(index);
+        (self.barred_from, self.is_joined) = (self.barred_from.min(index), false);
     }
 
     /// Lets the unit go on to the end.
     pub(crate) fn resume(&mut self) {
-        self.barred_from = self.path.tiles().len();
+        (self.barred_from, self.is_joined) = (self.path.tiles().len(), false);
         self.is_new |= core::mem::take(&mut self.is_outdated);
     }
 }

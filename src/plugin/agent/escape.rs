@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use bevy::{ecs::entity::EntityHashMap, platform::collections::HashSet, prelude::*};
 
+use bevy_ecs_tilemap::tiles::TilePos;
+
 use crate::{
     grid::{Cell, Costmap, Dirs, GridVersion, STEP},
     plugin::{
@@ -34,8 +36,8 @@ pub(crate) fn escape_walls(
     mut units: Populated<(Whereabouts, &FollowPath, &mut Stride), With<EscapeWalls>>,
     grids: Query<&GridState>,
     mut occupancy: ResMut<Occupancy>,
-    // The version on which each unit that has no way out was found to have none.
-    mut entombed: Local<EntityHashMap<GridVersion>>,
+    // Where, and on which version, each unit that has no way out was found to have none.
+    mut entombed: Local<EntityHashMap<(TilePos, GridVersion)>>,
 ) {
     entombed.retain(|&unit, _| units.contains(unit));
     let is_in_a_wall =
@@ -55,11 +57,13 @@ pub(crate) fn escape_walls(
         let Some(from) = costmap.ground_at(unit.agent.tile) else {
             continue;
         };
-        if unit.agent.is_paused || entombed.get(&unit.entity) == Some(&grid.version()) {
+        if unit.agent.is_paused
+            || entombed.get(&unit.entity) == Some(&(unit.agent.tile, grid.version()))
+        {
             continue;
         }
         let Some(nearest) = way_out(costmap, from, |_| true) else {
-            entombed.insert(unit.entity, grid.version());
+            entombed.insert(unit.entity, (unit.agent.tile, grid.version()));
             continue;
         };
         let hop = match occupancy.find(unit.entity) {

@@ -8,9 +8,9 @@ pub use crate::traffic::Tempo;
 use crate::{
     grid::GridError,
     plugin::{
-        ActivePath, Agent, Ancestor, Frame, Grace, GridState, Itinerary, NavField, Occupancy,
-        Order, Paused, Presence, Rejections, Serial, StepSource, Stride, Tween, approach_effort,
-        forget_stride, is_under_a_cycle, world_affine,
+        ActivePath, Agent, Ancestor, Frame, Grace, GridState, HoldBefore, Itinerary, NavField,
+        Occupancy, Order, Paused, Presence, Rejections, ReportTiles, Serial, Step, StepSource,
+        Stride, Tween, approach_effort, forget_stride, is_held, is_under_a_cycle, world_affine,
     },
     route::FlowField,
 };
@@ -95,6 +95,10 @@ type Follower = (
     Option<&'static ChildOf>,
     Option<&'static Presence>,
     Option<&'static Serial>,
+    (
+        Option<&'static HoldBefore>,
+        Option<&'static mut ReportTiles>,
+    ),
 );
 
 #[expect(clippy::too_many_arguments, reason = "a system's parameters")]
@@ -120,8 +124,18 @@ pub(crate) fn follow_paths(
         });
     }
     let mut links = Vec::new();
-    for (entity, follow, mut stride, mut transform, agent, active, parent, presence, serial) in
-        &mut placed.p1()
+    for (
+        entity,
+        follow,
+        mut stride,
+        mut transform,
+        agent,
+        active,
+        parent,
+        presence,
+        serial,
+        (hold, mut report),
+    ) in &mut placed.p1()
     {
         // NaN fails the comparison inside `max`, and gives 0.
         let whole = (follow.speed * time.delta_secs()).max(0.0);
@@ -132,8 +146,9 @@ pub(crate) fn follow_paths(
         let allowance = if whole > 0.0 { whole + spare } else { 0.0 };
 
         // On most ticks a unit is mid-step, and reading its path would be a cache miss for nothing.
+        let has_news = agent.as_ref().is_some_and(Mut::is_changed);
         let needs = |active: &Mut<ActivePath>| match stride.tween {
-            _ if active.is_changed() => true,
+            _ if (has_news || active.is_changed()) && !active.is_joined => true,
             Some(tween) => tween.left <= allowance,
             None => !active.is_finished(),
         };
@@ -165,7 +180,6 @@ pub(crate) fn follow_paths(
             Some(to_local.map_or(frame, |to_local| frame.transformed(to_local)))
         };
         let mut walk = Walk {
-            entity,
             tween: earlier,
             allowance,
             tempo: follow.tempo,
@@ -176,7 +190,23 @@ pub(crate) fn follow_paths(
         ) {
             (Some(itinerary), _) => {
                 let drawn = |grid, tile| frame(grid, tile)?.offset_of(transform.translation);
-                if walk.go(itinerary, drawn, |link| links.push((serial.copied(), link))) {
+                let owner = itinerary.owner;
+                let may_take = |step: Step| {
+                    if is_held(hold, owner, |grid| grids.get(grid).ok(), step) {
+                        return false;
+                    }
+                    let Step {
+                        from, to, is_link, ..
+                    } = step;
+                    links.extend(
+                        is_link.then_some((serial.copied(), LinkTaken { entity, from, to })),
+                    );
+                    report
+                        .iter_mut()
+                        .for_each(|it| it.bypass_change_detection().left.push(from));
+                    true
+                };
+                if walk.go(itinerary, drawn, may_take) {
                     stride.spare = walk.allowance.min(SPARE_TICKS * whole);
                 }
             }
@@ -213,7 +243,6 @@ pub(crate) fn from_world(mut to_world: Affine3A) -> Affine3A {
 
 /// One follower's movement on one tick.
 struct Walk {
-    entity: Entity,
     /// The latest, which may be finished.
     tween: Option<Tween>,
     /// The cost that it can still cover.
@@ -222,13 +251,13 @@ struct Walk {
 }
 
 impl Walk {
-    /// `drawn` gives the offset of the unit's `Transform` from a tile of a grid. Returns whether it walked to the
-    /// end of a path.
+    /// `drawn` gives the offset of the unit's `Transform` from a tile of a grid, and `may_take` is asked
+    /// as each step begins. Returns whether it walked to the end of a path.
     fn go(
         &mut self,
         mut itinerary: Itinerary,
         drawn: impl Fn(Entity, TilePos) -> Option<Vec2>,
-        mut on_link: impl FnMut(LinkTaken),
+        mut may_take: impl FnMut(Step) -> bool,
     ) -> bool {
         let allowance = self.allowance;
         self.join(&mut itinerary, drawn);
@@ -236,11 +265,10 @@ impl Walk {
             && self.allowance > 0.0
             && let Some(step) = itinerary.next_step()
             && let Some((last, line)) = self.tween.zip(itinerary.grid.offset(step.to, step.from))
+            && may_take(step)
         {
             itinerary.advance(step);
             let (start, length) = if step.is_link {
-                let (entity, from, to) = (self.entity, step.from, step.to);
-                on_link(LinkTaken { entity, from, to });
                 (Vec2::ZERO, 1.0)
             } else {
                 (
@@ -253,8 +281,11 @@ impl Walk {
             let effort = self.tempo.effort((step.cost.as_f32(), length), segment);
             self.tween = itinerary.tween([start, end], effort);
         }
-        self.allowance < allowance
-            && matches!(&itinerary.source, StepSource::Path(active) if active.is_finished())
+        let StepSource::Path(mut active) = itinerary.source else {
+            return false;
+        };
+        active.bypass_change_detection().is_joined = true;
+        self.allowance < allowance && active.is_finished()
     }
 
     /// Gets the unit onto an itinerary that does not start where it is, or where it is heading.
@@ -266,7 +297,7 @@ impl Walk {
             itinerary.advance(step);
         }
         // A new path does not keep to the old one's line.
-        let is_new = matches!(&itinerary.source, StepSource::Path(active) if active.is_changed());
+        let is_new = matches!(&itinerary.source, StepSource::Path(active) if !active.is_joined);
         let start = match tween.filter(|tween| tween.to == itinerary.tile()) {
             Some(tween) if is_new && tween.end_offset != Vec2::ZERO => Some(tween.offset()),
             Some(_) => return,

@@ -5,10 +5,12 @@ mod displace;
 mod escape;
 mod follow;
 mod group;
+mod hold;
 mod itinerary;
 mod journey;
 mod locate;
 mod occupancy;
+mod outlook;
 mod pursue;
 mod report;
 mod shove;
@@ -16,28 +18,33 @@ mod steer;
 mod stops;
 mod stride;
 mod surroundings;
+mod trail;
 
 use bevy::{
-    ecs::{lifecycle::HookContext, world::DeferredWorld},
+    ecs::{entity::MapEntities, lifecycle::HookContext, world::DeferredWorld},
     prelude::*,
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
 pub use self::{
-    active_path::*, escape::*, follow::*, group::*, journey::*, occupancy::*, pursue::*, steer::*,
-    stops::*, stride::*,
+    active_path::*, escape::*, follow::*, group::*, hold::*, journey::*, occupancy::*, pursue::*,
+    steer::*, stops::*, stride::*, trail::*,
 };
-pub(crate) use self::{displace::*, itinerary::*, locate::*, report::*, shove::*, surroundings::*};
+pub(crate) use self::{
+    displace::*, itinerary::*, locate::*, outlook::*, report::*, shove::*, surroundings::*,
+};
 use crate::{
     grid::Cost,
     plugin::{FollowField, PathRequest, PathStatus, Registration, Serial},
 };
 
 /// What the plugin knows of a unit. The tiles in its public components are copies of the one here.
-#[derive(Component, Default)]
+#[derive(Component, Clone, Default)]
 #[require(Serial)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Agent {
     /// The entity with the grid or profile that it moves on.
+    #[entities]
     pub grid: Option<Entity>,
     /// The tile that it is on, or is stepping onto.
     pub tile: TilePos,
@@ -45,12 +52,14 @@ pub(crate) struct Agent {
     published: Option<TilePos>,
     /// The cost of the steps that its components do not yet show.
     walked: Cost,
+    #[entities]
     pub order: Order,
     /// Whether it, its field or its grid is disabled.
     pub is_paused: bool,
     is_disabled: bool,
     /// Whether it is an occupant with no body, which may be a fault to report.
     is_unplaced: bool,
+    #[entities]
     pub registration: Option<Registration>,
     /// Whether it is in a wall that it will walk out of. Its order waits until it has.
     pub is_escaping: bool,
@@ -59,13 +68,24 @@ pub(crate) struct Agent {
 }
 
 /// The order that the plugin is carrying out.
-#[derive(Default)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Order {
     /// There is none, or the unit's request is yet to be taken in.
     #[default]
     None,
     Path(Box<PathRequest>),
     Field(Entity),
+}
+
+impl MapEntities for Order {
+    fn map_entities<E: EntityMapper>(&mut self, mapper: &mut E) {
+        match self {
+            Self::None => {}
+            Self::Path(request) => request.grid.map_entities(mapper),
+            Self::Field(field) => field.map_entities(mapper),
+        }
+    }
 }
 
 impl Agent {
@@ -85,6 +105,11 @@ impl Agent {
             && taken.grid == request.grid
             && taken.query.asks_the_same_as(&request.query)
     }
+}
+
+/// Whether a unit is between steps, or has been steered as far as it can go.
+pub(crate) fn is_at_rest(stride: Option<&Stride>, steering: Option<&Steering>) -> bool {
+    stride.is_none_or(Stride::is_at_rest) && steering.is_none_or(|it| it.target().is_none())
 }
 
 /// Removes the derived components that the entity's remaining ones do not call for.

@@ -65,10 +65,12 @@ impl Pursue {
 }
 
 /// The goal that a pursuer's target makes on this tick. There is none while the grid is not ready.
-#[derive(Component, Default)]
+#[derive(Component, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Sighting {
     pub goal: Option<Result<Goal, PathError>>,
     /// The target on the tick before.
+    #[entities]
     pub target: Option<Entity>,
 }
 

@@ -6,8 +6,9 @@ use bevy_ecs_tilemap::tiles::TilePos;
 use crate::{
     grid::Grid,
     plugin::{
-        Agent, Arrived, Availability, FollowField, GridState, Journey, NavField, Order, PathFailed,
-        PathStatus, Presence, Steering, Stops, Stride, Whereabouts, in_order, is_disabled,
+        Agent, Arrived, Availability, FollowField, GridState, HoldBefore, Journey, NavField, Order,
+        PathFailed, PathStatus, Presence, Steering, Stops, Stride, Whereabouts, in_order,
+        is_at_rest, is_disabled,
     },
     route::{FlowField, PathError},
 };
@@ -17,6 +18,7 @@ type Reported = (
     Option<Ref<'static, Stride>>,
     Option<Ref<'static, Presence>>,
     Option<&'static Steering>,
+    Option<&'static HoldBefore>,
 );
 
 pub(crate) fn report_progress(
@@ -25,19 +27,19 @@ pub(crate) fn report_progress(
     grids: Query<&GridState>,
     mut commands: Commands,
 ) {
-    let has_news = |(unit, stride, presence, steering): &QueryItem<Reported>| {
+    let has_news = |(unit, stride, presence, steering, hold): &QueryItem<Reported>| {
         let has_stopped = stride.as_ref().is_none_or(|stride| stride.is_at_rest())
             && (unit.follow.is_some() || stride.as_ref().is_some_and(Ref::is_changed));
         has_stopped
             || steering.is_some()
+            || hold.is_some()
             || unit.is_changed()
             || presence.as_ref().is_some_and(Ref::is_changed)
     };
-    for (mut unit, stride, presence, steering) in
+    for (mut unit, stride, presence, steering, hold) in
         in_order(units.iter_mut().filter(has_news), |unit| unit.0.serial)
     {
-        let is_at_rest = stride.is_none_or(|it| it.is_at_rest())
-            && steering.is_none_or(|it| it.target().is_none());
+        let is_at_rest = is_at_rest(stride.as_deref(), steering);
         let presence = presence.as_deref();
         unit.publish();
         let (entity, agent) = (unit.entity, &*unit.agent);
@@ -74,7 +76,10 @@ pub(crate) fn report_progress(
         }
         let now = match now {
             PathStatus::Walking if is_staying && journey.has_arrived() => PathStatus::Arrived,
-            PathStatus::Walking => presence.and_then(|it| it.hold).unwrap_or(now),
+            PathStatus::Walking => (hold.and_then(HoldBefore::held))
+                .map(|step| PathStatus::Held { before: step.to })
+                .or(presence.and_then(|it| it.hold))
+                .unwrap_or(now),
             _ => now,
         };
         let is_news = status.set_if_neq(now);

@@ -120,6 +120,7 @@ fn go_on(
     }
     // So that the follower joins it from where it is drawn.
     let has_arrived = unit.journey.as_ref()?.has_arrived();
-    unit.active.as_mut().filter(|_| !has_arrived)?.is_new = true;
+    let active = unit.active.as_mut().filter(|_| !has_arrived)?;
+    (active.is_new, active.is_joined) = (true, false);
     Some(())
 }

@@ -1,7 +1,7 @@
 //! The step that a follower is in the middle of.
 
 use bevy::{
-    ecs::{lifecycle::HookContext, world::DeferredWorld},
+    ecs::{entity::MapEntities, lifecycle::HookContext, world::DeferredWorld},
     prelude::*,
 };
 use bevy_ecs_tilemap::tiles::TilePos;
@@ -19,9 +19,12 @@ pub(crate) const SNAP_DISTANCE: f32 = 2.0;
 
 /// The step that a [`FollowPath`] is in the middle of, for a game to animate it by.
 #[derive(Component, Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stride {
+    #[entities]
     pub(crate) tween: Option<Tween>,
     /// A finished step whose end is yet to be written to the `Transform`.
+    #[entities]
     pub(crate) undrawn: Option<Tween>,
     /// The translation as the plugin last saw or wrote it.
     pub(crate) drawn: Option<Vec3>,
@@ -85,8 +88,10 @@ pub(crate) fn forget_stride(mut world: DeferredWorld, context: HookContext) {
 
 /// A move to the centre of a tile, or to a point beside it. Offsets are on the lattice, so that
 /// no transform of the map or of the unit's parents can disturb it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, MapEntities)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Tween {
+    #[entities]
     pub grid: Entity,
     pub to: TilePos,
     /// From the centre of `to` to where it ends.

@@ -10,7 +10,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::{Grid, GridVersion, LandmarkSettings, LandmarkStatus, SignedTilePos, Terrain, Wrap},
-    plugin::{AreaTable, Frame, Placement, Placements, Serial, Spot},
+    plugin::{AreaTable, Frame, Mode, NavGrid, Placement, Placements, Serial, Spot},
     route::{CacheSettings, CacheStats, PathCache, PathQuery, SearchSettings},
     search::Algorithm,
 };
@@ -307,17 +307,19 @@ impl GridState {
         }
     }
 
-    pub(crate) fn configure(
-        &mut self,
-        search: Option<&SearchSettings>,
-        landmarks: LandmarkSettings,
-        cache: CacheSettings,
-    ) {
+    pub(crate) fn configure(&mut self, search: Option<&SearchSettings>, nav: &NavGrid, mode: Mode) {
+        let (landmarks, cache) = match mode {
+            Mode::Fastest => (nav.landmarks, nav.cache),
+            Mode::Replayable => (LandmarkSettings::OFF, CacheSettings::OFF),
+        };
         self.settings = search.cloned().unwrap_or_default();
         self.cache.set_settings(cache);
         self.cache_settings = cache;
         if let Some(grid) = &mut self.grid {
             grid.set_landmark_settings(landmarks);
+            if mode == Mode::Replayable {
+                grid.indexes.hierarchy.make_lazy();
+            }
             if self.settings.algorithm == Algorithm::Hierarchical {
                 grid.want_hierarchy();
             }

@@ -96,6 +96,7 @@ pub enum Priority {
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilepath"]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum PathStatus {
     /// It has no path yet, or its path is broken and a new one is on the way.
@@ -111,17 +112,25 @@ pub enum PathStatus {
     /// It is an occupant that is waiting its turn.
     Queuing {
         /// The unit in front.
+        #[entities]
         behind: Entity,
     },
     /// It is an occupant that stands for a unit which will not make way, and has found no way round.
     Blocked {
         /// That unit. It is on the goal or on the way there, perhaps at the head of a queue.
+        #[entities]
         by: Entity,
     },
     /// It is an occupant that stands for units which would make way, and have no room to.
     ShutIn {
         /// The unit in front.
+        #[entities]
         by: Entity,
+    },
+    /// Its [`HoldBefore`](crate::plugin::HoldBefore) keeps it from its next step.
+    Held {
+        /// The tile that the step leads to.
+        before: TilePos,
     },
 }
 

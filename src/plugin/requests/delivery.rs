@@ -11,9 +11,9 @@ use bevy_ecs_tilemap::tiles::TilePos;
 use crate::{
     grid::{Cost, EVERYWHERE, Grid, GridVersion, STEP, SignedTilePos, Wrap, around},
     plugin::{
-        ActivePath, Agent, FollowPath, GridState, Journey, Lane, Order, PathBudget, PathFailed,
-        PathFound, PathRequest, PathStatus, ProvisionalPaths, Pursue, RequestTable, Slot, Steer,
-        Ticket, is_disabled, is_not_worth_turning, repriced,
+        ActivePath, Agent, FollowPath, GridState, Journey, Lane, Mode, Order, PathBudget,
+        PathFailed, PathFound, PathRequest, PathStatus, ProvisionalPaths, Pursue, RequestTable,
+        Slot, Steer, Ticket, is_disabled, is_not_worth_turning, repriced,
     },
     route::{
         Goal, InWall, Mender, Nearness, Path, PathError, PathQuery, PathResult, Validity,
@@ -41,6 +41,7 @@ pub(crate) struct Units<'w, 's> {
     pub(crate) units: Query<'w, 's, UnitData>,
     pub(crate) provisional: Res<'w, ProvisionalPaths>,
     pub(crate) budget: Res<'w, PathBudget>,
+    pub(crate) mode: Res<'w, Mode>,
     pub(crate) mender: Local<'s, Mender>,
     pub(crate) commands: Commands<'w, 's>,
 }
@@ -188,12 +189,12 @@ impl ServiceContext<'_, '_, '_> {
             Validity::Valid if new.is_provisional => Validity::Doubtful,
             validity => validity,
         };
-        let unit = self.table.get_mut(slot)?;
+        let has_missed = self.table.get(slot)?.has_missed;
         // A second broken answer is walked as far as it goes, so that no run of edits can starve it.
-        if matches!(validity, Validity::Blocked(_)) && !unit.has_missed && !walks_on {
+        if matches!(validity, Validity::Blocked(_)) && !has_missed && !walks_on {
             return self.ask_again(slot);
         }
-        unit.served = self.state.stats.answered;
+        let unit = self.table.serve(slot)?;
         let (entity, priority) = (unit.entity, unit.priority);
         let UnitDataItem {
             active: old,

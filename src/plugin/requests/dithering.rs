@@ -13,7 +13,8 @@ use crate::{
 const MOST_SETBACKS: u8 = 3;
 
 /// What new paths have done to a unit's progress towards one goal.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Setbacks {
     /// The fewest steps that it had left when it was offered a longer way.
     fewest: Option<usize>,

@@ -8,8 +8,8 @@ use fixedbitset::FixedBitSet;
 use crate::{
     grid::{EVERYWHERE, Grid, GridVersion, around},
     plugin::{
-        ActivePath, GridState, Lane, PathStatus, Priority, RequestTable, ServiceContext, Slot,
-        UnitDataItem, Units, Zones, has_ended,
+        ActivePath, GridState, Lane, Mode, PathRequest, PathStatus, Priority, RequestTable,
+        ServiceContext, Slot, UnitDataItem, Units, Zones, has_ended,
     },
     route::{Goal, Validity, check_steps, still_fails, validate},
 };
@@ -78,6 +78,38 @@ pub(crate) fn invalidate_paths(
         reviewed
             .into_iter()
             .for_each(|slot| context.table.enqueue(slot, Lane::Review));
+        // A review reads the log of edits, which a checkpoint does not hold.
+        while *context.units.mode == Mode::Replayable
+            && let Some(slot) = context.table.next_review()
+        {
+            context.table.end_wait(slot);
+            revalidate(context, slot);
+        }
+    }
+}
+
+/// Bars the paths that cross what their grid forbids. They were found on another, if there are any.
+pub(crate) fn bar_foreign_paths(
+    mut grids: Query<(&GridState, &mut RequestTable)>,
+    mut units: Query<(&PathRequest, &mut ActivePath)>,
+) {
+    for (state, mut table) in &mut grids {
+        for slot in table.slots().ones().map(Slot) {
+            if let Some((grid, unit)) = state.grid().zip(table.get(slot))
+                && let Ok((request, mut active)) = units.get_mut(unit.entity)
+                && !has_ended(&active)
+                && let Validity::Blocked(index) = check_steps(
+                    grid,
+                    &request.rules,
+                    &active.path,
+                    active.index,
+                    &[EVERYWHERE],
+                )
+                && index < active.barred_from
+            {
+                table.enqueue(slot, bar(&mut active, index, request.priority));
+            }
+        }
     }
 }
 

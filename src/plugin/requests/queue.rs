@@ -10,6 +10,7 @@ const LEAST_PRUNED: usize = 64;
 
 /// A line of the queue. Each is served first come, first served.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Lane {
     /// Units whose answer an edit may have outdated. Validating one is far cheaper than a search.
     Review,
@@ -57,6 +58,7 @@ impl Lane {
 
 /// A place in the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Turn {
     due: u64,
     pub ticket: Ticket,
@@ -65,7 +67,8 @@ pub(crate) struct Turn {
 /// Weighted fair queueing: a lane's turns are spaced out on one shared clock, so a slow lane is
 /// passed by quicker ones but always comes up. A void ticket takes no turn, or a lane in which many
 /// are cancelled would fall ever further behind.
-#[derive(Default)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Queue {
     lines: [Line; Lane::ALL.len()],
     /// Turns that have come up already, and so go before all the others.
@@ -73,7 +76,8 @@ pub(crate) struct Queue {
     now: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Line {
     tickets: VecDeque<Ticket>,
     /// When its next turn comes.
@@ -129,6 +133,11 @@ impl Queue {
                 return Some(Turn { due, ticket });
             }
         }
+    }
+
+    pub fn pop_review(&mut self, is_held: impl Fn(Ticket) -> bool) -> Option<Ticket> {
+        let line = &mut self.lines[Lane::Review as usize];
+        core::iter::from_fn(|| line.tickets.pop_front()).find(|&ticket| is_held(ticket))
     }
 
     /// Gives back a turn that the budget did not reach.

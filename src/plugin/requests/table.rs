@@ -3,7 +3,7 @@
 use core::hash::{BuildHasher, Hash};
 use std::collections::BTreeSet;
 
-use bevy::{math::IRect, platform::hash::FixedHasher, prelude::*};
+use bevy::{ecs::entity::MapEntities, math::IRect, platform::hash::FixedHasher, prelude::*};
 use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
 use fixedbitset::FixedBitSet;
 use slab::Slab;
@@ -18,11 +18,14 @@ use crate::{
 
 /// A unit's place in its grid's table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Slot(pub usize);
 
 /// A unit's place in the table of one grid.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, MapEntities)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Registration {
+    #[entities]
     pub grid: Entity,
     pub table: Identity,
     pub slot: Slot,
@@ -30,6 +33,7 @@ pub(crate) struct Registration {
 
 /// One wait of one unit. It goes void when the wait ends or is cancelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Ticket {
     serial: u64,
     pub slot: Slot,
@@ -43,6 +47,7 @@ fn key(value: impl Hash) -> u64 {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Wait {
     Queued(Lane),
     /// A search that outlasts the tick is under way for it, or is next in line.
@@ -52,7 +57,8 @@ pub(crate) enum Wait {
 /// A lane, the steps that the unit can still walk, and a serial number.
 type StandbyPlace = (Lane, usize, u64);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct RequestEntry {
     pub entity: Entity,
     pub priority: Priority,
@@ -64,7 +70,7 @@ pub(crate) struct RequestEntry {
     pub wait: Option<(Wait, Ticket)>,
     /// The tick on which its wait began.
     pub since: u64,
-    /// How many answers the grid had given when it was last given a path.
+    /// How many paths the table's units had been given when it was last given one.
     pub served: u64,
     /// How many of its searches have been cancelled since it was last answered.
     pub cancellations: u32,
@@ -76,7 +82,8 @@ pub(crate) struct RequestEntry {
     listing: Listing,
 }
 
-#[derive(Component, Default)]
+#[derive(Component, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct RequestTable {
     /// A grid that is removed and added again has another table.
     pub identity: Identity,
@@ -94,6 +101,7 @@ pub(crate) struct RequestTable {
     pub given_up: BTreeSet<Slot>,
     pub zones: Zones,
     serial: u64,
+    paths_given: u64,
     pub tick: u64,
     waiting: usize,
 }
@@ -101,6 +109,14 @@ pub(crate) struct RequestTable {
 fn holder(units: &Slab<RequestEntry>, ticket: Ticket) -> Option<&RequestEntry> {
     let unit = units.get(ticket.slot.0);
     unit.filter(|unit| unit.wait.is_some_and(|wait| wait.1 == ticket))
+}
+
+impl MapEntities for RequestTable {
+    fn map_entities<E: EntityMapper>(&mut self, mapper: &mut E) {
+        self.units
+            .iter_mut()
+            .for_each(|(_, unit)| unit.entity.map_entities(mapper));
+    }
 }
 
 impl RequestTable {
@@ -191,6 +207,19 @@ impl RequestTable {
         self.end_wait(slot);
         self.unlist(slot);
         self.units.try_remove(slot.0);
+    }
+
+    /// Notes that a unit is being given a path.
+    pub fn serve(&mut self, slot: Slot) -> Option<&mut RequestEntry> {
+        self.paths_given += 1;
+        let unit = self.units.get_mut(slot.0)?;
+        unit.served = self.paths_given;
+        Some(unit)
+    }
+
+    /// Has the slots that new units get depend only on those that are taken.
+    pub fn settle(&mut self) {
+        self.units = core::mem::take(&mut self.units).into_iter().collect();
     }
 
     pub fn get(&self, slot: Slot) -> Option<&RequestEntry> {
@@ -342,6 +371,15 @@ impl RequestTable {
         };
         let turn = self.queue.pop(|ticket| lane(ticket).is_some())?;
         Some((turn, lane(turn.ticket)?))
+    }
+
+    /// The next unit whose answer is to be validated, ahead of its turn.
+    pub fn next_review(&mut self) -> Option<Slot> {
+        Some(
+            self.queue
+                .pop_review(|ticket| holder(&self.units, ticket).is_some())?
+                .slot,
+        )
     }
 
     pub fn put_back(&mut self, turn: Turn) {

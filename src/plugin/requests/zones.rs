@@ -18,7 +18,8 @@ const COLUMNS: usize = ACROSS * ACROSS;
 const ROWS: usize = COLUMNS + ACROSS;
 
 /// Where a unit is listed.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Listing {
     crossed: SmallVec<[u16; 12]>,
     /// The zones in which a cheaper tile could matter.
@@ -27,11 +28,15 @@ pub(crate) struct Listing {
 
 /// The units whose paths cross each zone, then those watching each column, and each row, of zones.
 /// The zones repeat without end, so they hold as the map's area slides.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Zones {
+    #[cfg_attr(feature = "serde", serde(with = "crate::serde_with::Size"))]
     pub size: TilemapSize,
     shift: UVec2,
     /// One less than the number of zones each way, which is a power of two.
     mask: IVec2,
+    #[cfg_attr(feature = "serde", serde(with = "crate::serde_with::many_bits"))]
     sets: Vec<FixedBitSet>,
 }
 

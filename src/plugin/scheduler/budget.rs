@@ -35,7 +35,8 @@ impl Default for PathBudget {
     }
 }
 
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct TickBudget {
     /// What is left of this tick's [`PathBudget`].
     pub budget: Budget,

@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 use crate::{
     grid::GridVersion,
     plugin::{
-        Attempt, Finished, Lane, REVIEWING, SearchGroup, Searchers, ServiceContext, SingleSearch,
-        SlicedSearch, SlicedSearches, Slot, Ticket, Turn, WorkEstimate, handling, revalidate, span,
-        suits_provisional,
+        Attempt, Finished, Lane, Parked, REVIEWING, SearchGroup, Searchers, ServiceContext,
+        SingleSearch, SlicedSearch, SlicedSearches, Slot, Ticket, Turn, WorkEstimate, handling,
+        revalidate, span, suits_provisional,
     },
     route::{PathQuery, Sharers},
     search::{Algorithm, Budget},
@@ -62,6 +62,7 @@ pub(crate) struct Dispatch<'a, 'b, 'w, 's> {
     pub context: &'a mut ServiceContext<'b, 'w, 's>,
     pub searchers: &'a Searchers,
     pub sliced: &'a mut SlicedSearches,
+    pub parked: &'a mut Parked,
     pub estimate: &'a mut WorkEstimate,
     /// False while upkeep that a sliced search has put off is still to be done.
     pub may_slice: bool,
@@ -94,6 +95,14 @@ impl Dispatch<'_, '_, '_, '_> {
         budget.charge(self.context.take_work());
     }
 
+    /// Ends the sliced searches at once, on loan.
+    pub fn finish_sliced(&mut self) {
+        const PLENTY: u64 = u64::MAX >> 8;
+        while self.sliced.is_running() {
+            *self.loan += Budget::new(PLENTY).lend(PLENTY, |budget| self.go_on(budget, 0));
+        }
+    }
+
     /// `depth` counts the searches that have overtaken the most pressing of those left.
     fn go_on(&mut self, budget: &mut Budget, depth: u32) {
         let Some(search) = self.sliced.running.pop() else {
@@ -112,12 +121,9 @@ impl Dispatch<'_, '_, '_, '_> {
     }
 
     fn unpark(&mut self) {
-        self.sliced.parked.prune(self.context.table);
+        self.parked.prune(self.context.table);
         while self.may_unpark()
-            && let Some(group) = self
-                .sliced
-                .parked
-                .pop(self.sliced.lane(), self.context.table)
+            && let Some(group) = self.parked.pop(self.sliced.lane(), self.context.table)
         {
             self.sliced
                 .running
@@ -127,11 +133,11 @@ impl Dispatch<'_, '_, '_, '_> {
 
     fn may_unpark(&self) -> bool {
         (self.may_slice || self.sliced.is_running())
-            && self.sliced.parked.has_any_before(self.sliced.lane())
+            && self.parked.has_any_before(self.sliced.lane())
     }
 
     fn has_room_for_sliced(&self) -> bool {
-        self.may_slice && !self.sliced.is_running() && self.sliced.parked.is_empty()
+        self.may_slice && !self.sliced.is_running() && self.parked.is_empty()
     }
 
     /// Serves turns until the budget or the queue runs out, or a parked search can begin.
@@ -252,7 +258,7 @@ impl Dispatch<'_, '_, '_, '_> {
                     }
                     // One that could not finish on half of all there was must wait to be sliced.
                     if is_turn && budget.spend(u64::MAX) >= self.queue_share / 2 {
-                        self.sliced.parked.push(job.group());
+                        self.parked.push(job.group());
                     } else {
                         job.turns
                             .into_iter()
@@ -263,7 +269,7 @@ impl Dispatch<'_, '_, '_, '_> {
         }
         for job in untried {
             budget.spend(handling(None));
-            self.sliced.parked.push(job.group());
+            self.parked.push(job.group());
         }
         Some(())
     }
@@ -300,7 +306,7 @@ impl Dispatch<'_, '_, '_, '_> {
             .iter()
             .filter_map(|&member| context.table.begin_search(member));
         let (tickets, is_shared) = (tickets.collect(), true);
-        self.sliced.parked.push(SearchGroup {
+        self.parked.push(SearchGroup {
             tickets,
             is_shared,
             lane,

@@ -30,7 +30,8 @@ pub(crate) fn span(grid: &Grid, query: &PathQuery) -> u64 {
 }
 
 /// Running means of the work and the span of a grid's searches.
-#[derive(Default)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct WorkEstimate {
     work: u64,
     span: u64,

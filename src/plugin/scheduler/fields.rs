@@ -9,9 +9,11 @@ use bevy::{
 
 use crate::{
     plugin::{
-        Flow, FollowField, GridState, NavField, PathStatus, Paused, Serial, TickBudget, in_order,
+        Flow, FollowField, GridState, Mode, NavField, PathStatus, Paused, Serial, TickBudget,
+        in_order,
     },
     route::{FlowField, Source},
+    search::Budget,
 };
 
 /// One round in this many goes by the queue alone, so that no field starves.
@@ -51,11 +53,12 @@ pub(crate) struct Fields<'w, 's> {
     paused: Paused<'w, 's>,
     tick: ResMut<'w, TickBudget>,
     followers: Query<'w, 's, (&'static FollowField, &'static PathStatus)>,
+    mode: Res<'w, Mode>,
     /// Counts the times that fields have had work to share.
     rounds: Local<'s, u64>,
 }
 
-/// Gives fields up to half of the budget before requests are served.
+/// Gives fields up to half of the budget before requests are served, or in a replayable game all that they need.
 pub(crate) fn begin_updates(mut all: Fields) {
     for (_, nav, mut field, mut built, _) in
         all.fields.iter_mut().filter(|field| field.1.is_changed())
@@ -72,6 +75,11 @@ pub(crate) fn begin_updates(mut all: Fields) {
             };
         }
         field.set_sources(nav.sources.iter().copied());
+    }
+    if *all.mode == Mode::Replayable {
+        let budget = core::mem::replace(&mut all.tick.budget, Budget::new(u64::MAX));
+        all.update(u64::MAX);
+        return all.tick.budget = budget;
     }
     // Requests halve their share by the tick's parity, so this must follow another sequence, or
     // a budget of one node would always go the same way.

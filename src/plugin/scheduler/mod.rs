@@ -18,7 +18,7 @@ pub(crate) use self::{
 pub use self::{budget::*, provisional::*};
 use crate::{
     grid::{Grid, UpkeepCredit},
-    plugin::{GridState, RequestTable, Serial, ServiceContext, Units, in_order},
+    plugin::{GridState, Mode, RequestTable, Serial, ServiceContext, Units, in_order},
     route::SearchSettings,
     search::Budget,
 };
@@ -36,11 +36,19 @@ const STANDBY_CREDIT: u64 = 4;
 pub(crate) struct Scheduler {
     sliced: SlicedSearches,
     credit: UpkeepCredit,
-    estimate: WorkEstimate,
     /// What searches were last made with: the settings, and a measure of the landmarks' strength.
     searched_with: (SearchSettings, u32),
     /// Whether it has ever had a request.
     is_used: bool,
+    pub load: Load,
+}
+
+/// What a grid's service carries from tick to tick, apart from any search that it has begun.
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Load {
+    parked: Parked,
+    estimate: WorkEstimate,
     /// Whether the last tick left followers with nothing to walk.
     has_backlog: bool,
     /// Work that could not stop when the budget ran out. Nothing more is done until it is paid for.
@@ -73,7 +81,7 @@ pub(crate) fn serve_requests(
         state.stats.waiting = table.waiting();
         let has_requests = table.waiting() > 0
             || scheduler.sliced.is_running()
-            || scheduler.debt + scheduler.loan > 0;
+            || scheduler.load.debt + scheduler.load.loan > 0;
         scheduler.is_used |= has_requests;
         // A game may define many profiles that no unit ever takes.
         let is_kept_up = |grid: &Grid| {
@@ -105,7 +113,7 @@ pub(crate) fn serve_requests(
                 );
                 table.enqueue_deferred();
                 state.stats.waiting = table.waiting();
-                has_backlog |= scheduler.has_backlog;
+                has_backlog |= scheduler.load.has_backlog;
             });
     }
     if has_backlog {
@@ -114,6 +122,12 @@ pub(crate) fn serve_requests(
 }
 
 impl Scheduler {
+    /// Goes on from `load`, as if its searches had been made with the present settings.
+    pub fn resume(&mut self, load: Load, state: &GridState) {
+        self.load = load;
+        self.has_grown_stronger(state);
+    }
+
     /// Whether a search that stopped at a limit is worth another try: under new settings, or once
     /// the sound landmark tables have doubled or are all there.
     fn has_grown_stronger(&mut self, state: &GridState) -> bool {
@@ -131,14 +145,14 @@ impl Scheduler {
 
     fn tick(&mut self, context: &mut ServiceContext, searchers: &Searchers, budget: &mut Budget) {
         let (share, upkeep_before) = (budget.left(), context.state.stats.upkeep_work);
-        self.debt -= budget.spend(self.debt);
-        self.loan -= budget.spend(self.loan.min(budget.half(context.table.tick)));
+        self.load.debt -= budget.spend(self.load.debt);
+        self.load.loan -= budget.spend(self.load.loan.min(budget.half(context.table.tick)));
         let mut own = Budget::new(budget.left());
         if !own.is_spent() {
             self.spend(context, searchers, &mut own);
         }
         budget.spend(budget.left() - own.left());
-        self.debt += own.overdraft();
+        self.load.debt += own.overdraft();
         let stats = &mut context.state.stats;
         stats.search_work += share - budget.left() - (stats.upkeep_work - upkeep_before);
     }
@@ -151,14 +165,14 @@ impl Scheduler {
             .grid()
             .is_some_and(|grid| grid.indexes().hierarchy.is_ready());
         let is_pressing =
-            self.has_backlog && (is_made || context.table.standby_count() >= FEW_STANDING);
+            self.load.has_backlog && (is_made || context.table.standby_count() >= FEW_STANDING);
         let most = match context.table.waiting() {
             0 => share,
             _ if is_pressing => share - share / LEFT_BY_STANDBY,
-            _ if self.has_backlog => share / 2,
+            _ if self.load.has_backlog => share / 2,
             _ => share / LEFT_BY_STANDBY,
         };
-        let repaid = budget.spend(self.standby_debt.min(most));
+        let repaid = budget.spend(self.load.standby_debt.min(most));
         let mut own = Budget::new(most - repaid);
         let most_upkeep = if is_pressing && is_made {
             own.half(turn)
@@ -171,16 +185,16 @@ impl Scheduler {
             most_upkeep,
             Grid::maintain_hierarchy,
         );
-        if self.has_backlog {
+        if self.load.has_backlog {
             self.dispatch(context, searchers).serve_standby(&mut own);
         }
         budget.spend(most - repaid - own.left());
-        self.standby_debt += own.overdraft();
-        self.standby_debt -= repaid;
+        self.load.standby_debt += own.overdraft();
+        self.load.standby_debt -= repaid;
 
         let most_upkeep = match context.table.waiting() {
             0 => share,
-            _ if self.has_backlog => 0,
+            _ if self.load.has_backlog => 0,
             _ => budget.half(turn),
         };
         keep_up(context.state, budget, most_upkeep, |grid, part| {
@@ -189,13 +203,16 @@ impl Scheduler {
 
         let mut dispatch = self.dispatch(context, searchers);
         let searched = budget.lend(share, |part| dispatch.serve(part));
+        if *dispatch.context.units.mode == Mode::Replayable {
+            dispatch.finish_sliced();
+        }
         let credit = if is_pressing {
             0
         } else {
             share.div_ceil(STANDBY_CREDIT)
         };
         budget.charge(Budget::new(credit).lend(credit, |part| dispatch.serve_standby(part)));
-        self.has_backlog = context.table.standby_count() > 0;
+        self.load.has_backlog = context.table.standby_count() > 0;
 
         if let Some(grid) = context.state.grid() {
             self.credit.earn(grid, share, searched, self.sliced.pin());
@@ -211,10 +228,14 @@ impl Scheduler {
         searchers: &'a Searchers,
     ) -> Dispatch<'a, 'b, 'w, 's> {
         Dispatch {
-            may_slice: !self.credit.is_owed(),
-            loan: &mut self.loan,
+            may_slice: match *context.units.mode {
+                Mode::Fastest => !self.credit.is_owed(),
+                Mode::Replayable => self.load.loan == 0,
+            },
+            parked: &mut self.load.parked,
+            loan: &mut self.load.loan,
             sliced: &mut self.sliced,
-            estimate: &mut self.estimate,
+            estimate: &mut self.load.estimate,
             context,
             searchers,
             queue_share: 0,

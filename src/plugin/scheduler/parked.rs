@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use crate::plugin::{Lane, Queue, RequestTable, Ticket};
 
 /// Units that share a sliced search.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct SearchGroup {
     pub tickets: Vec<Ticket>,
     /// Whether they share only their goal, rather than their whole query.
@@ -13,7 +15,8 @@ pub(crate) struct SearchGroup {
 }
 
 /// A queue of its own, so that priorities hold among sliced searches too.
-#[derive(Default)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Parked {
     queue: Queue,
     /// Each under its first ticket.

@@ -6,19 +6,17 @@ use std::collections::VecDeque;
 use crate::{
     grid::{Grid, GridVersion, IndexPin},
     plugin::{
-        Attempt, Dispatch, Lane, Parked, SearchGroup, Searchers, ServiceContext, Ticket, advance,
-        handling,
+        Attempt, Dispatch, Lane, SearchGroup, Searchers, ServiceContext, Ticket, advance, handling,
     },
     route::{PathQuery, SharedGoalSearch, Sharers},
     search::Budget,
 };
 
-/// The sliced searches under way, and those that wait for them.
+/// The sliced searches under way.
 #[derive(Default)]
 pub(crate) struct SlicedSearches {
     /// Each is in an earlier lane than the one before it.
     pub running: Vec<SlicedSearch>,
-    pub parked: Parked,
 }
 
 impl SlicedSearches {

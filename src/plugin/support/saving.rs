@@ -8,8 +8,8 @@ use bevy::{
 use bevy_ecs_tilemap::prelude::*;
 
 use crate::plugin::{
-    ActivePath, Agent, Journey, NavField, NavProfile, Order, PathRequest, PathStatus, Sighting,
-    Stops,
+    ActivePath, Agent, HoldBefore, Journey, NavField, NavProfile, Order, PathRequest, PathStatus,
+    Sighting, Stops,
 };
 
 /// Registers the components of other crates that grids and followers are made from, as without a
@@ -29,6 +29,7 @@ pub(crate) fn register_saved_types(app: &mut App) {
     set_loader::<NavField>(app, replace::<NavField>);
     set_loader::<NavProfile>(app, replace::<NavProfile>);
     set_loader::<Stops>(app, replace::<Stops>);
+    set_loader::<HoldBefore>(app, replace::<HoldBefore>);
     set_loader::<Journey>(app, replace_journey);
     set_loader::<PathRequest>(app, replace_request);
     // These are reflected only to be inspected.

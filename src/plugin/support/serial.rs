@@ -11,9 +11,11 @@ use bevy::{
 /// Counts units, grids and fields in the order in which they became one.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[component(on_add = number)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Serial(u64);
 
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct LastSerial(u64);
 
 fn number(mut world: DeferredWorld, context: HookContext) {

@@ -8,6 +8,7 @@ use crate::{
 
 /// A step or a link that a view allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Hop {
     pub from: Cell,
     pub to: Cell,

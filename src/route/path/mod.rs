@@ -29,12 +29,14 @@ pub type PathResult = Result<Path, PathError>;
 
 /// A way across a grid. Clones share their tiles.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Path {
     pub(crate) data: Arc<PathData>,
     pub(crate) version: GridVersion,
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct PathData {
     pub tiles: Vec<TilePos>,
     pub running: Vec<Cost>,
@@ -73,6 +75,7 @@ impl PathData {
 /// A corner of a [smoothed](super::PathQuery::smoothed) path. A unit can move in a straight line
 /// from one to the next, unless the next is entered by a [link](Path::is_link).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Waypoint {
     /// Its place in [`Path::tiles`].
     pub index: usize,
@@ -84,6 +87,7 @@ pub struct Waypoint {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Ending {
     /// At the goal with this index.
     AtGoal(usize),

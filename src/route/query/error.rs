@@ -7,6 +7,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect, thiserror::Error)]
 #[type_path = "bevy_tilepath"]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum PathError {
     /// The entity is not a grid, or its tilemap has no size yet.
     #[error("the entity has no grid: it needs a NavGrid and a tilemap with a size")]

@@ -6,10 +6,12 @@ use fixedbitset::FixedBitSet;
 
 use crate::traffic::{BodyId, Precedence};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Agenda {
     /// An entry is void unless its body is ready.
     queue: BinaryHeap<(Precedence, BodyId)>,
+    #[cfg_attr(feature = "serde", serde(with = "crate::serde_with::bits"))]
     ready: FixedBitSet,
     /// When each body next chooses, unless something wakes it sooner.
     alarms: Vec<f64>,

@@ -17,6 +17,7 @@ const HALF_WIDTH: i32 = 2;
 /// What a body that is hard to pass adds to its cells.
 const OBSTACLE: u64 = 4 * STEP;
 
+#[derive(Clone)]
 pub(crate) struct Band {
     version: GridVersion,
     /// The cell that the body was on when it was made.

@@ -12,6 +12,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct BodyId(pub u32);
 
 impl BodyId {
@@ -22,10 +23,12 @@ impl BodyId {
 
 /// The caller's name for the grid or profile that a body moves on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct GridKey(pub u64);
 
 /// Why a body stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Hold {
     /// This one will move, or is waiting for one that will.
     Queuing(BodyId),
@@ -36,6 +39,7 @@ pub(crate) enum Hold {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Urgency {
     Resting,
     /// It is going back to its place, or cannot go on for now.
@@ -46,6 +50,7 @@ pub(crate) enum Urgency {
 /// The greater chooses first, and may push the lesser. No part depends on the order in which
 /// bodies were added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Precedence {
     pub rank: i32,
     pub urgency: Urgency,
@@ -61,6 +66,7 @@ pub(crate) type Seniority = Reverse<(u64, u32)>;
 
 /// How a body has been getting on.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Headway {
     /// The least that its route has had left.
     pub least_left: Cost,
@@ -75,17 +81,22 @@ pub(crate) struct Headway {
 }
 
 /// What a body has done since the caller last asked.
-#[derive(Default)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Steplog {
     /// The cost of the steps that it took under way.
     pub walked: Cost,
     pub links: Vec<Hop>,
+    /// If it is watched, the cell that each step began on.
+    pub left: Vec<Cell>,
     /// Whether it has begun or ended a step.
     pub has_moved: bool,
     /// Whether its route has a step that its rules no longer allow.
     pub is_lost: bool,
 }
 
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Body {
     pub grid: GridKey,
     pub footprint: Footprint,
@@ -115,6 +126,8 @@ pub(crate) struct Body {
     pub waiters: SmallVec<[BodyId; 2]>,
 
     pub has_turn: bool,
+    /// Whether the caller keeps it from its next step. It is not pushed meanwhile.
+    pub is_held: bool,
     pub wanted_reroute: Option<Reason>,
     pub log: Steplog,
 }
@@ -165,6 +178,7 @@ impl Body {
             waiters: SmallVec::new(),
 
             has_turn: false,
+            is_held: false,
             wanted_reroute: None,
             log: Steplog::default(),
         }
@@ -175,7 +189,7 @@ impl Body {
     }
 
     pub fn is_mobile(&self) -> bool {
-        self.has_turn || matches!(self.conduct.control, Control::Walks { .. })
+        !self.is_held && (self.has_turn || matches!(self.conduct.control, Control::Walks { .. }))
     }
 
     /// Whether it stands at the end of its route.

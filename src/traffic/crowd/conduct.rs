@@ -64,6 +64,7 @@ impl Tempo {
 
 /// Who moves a body.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Control {
     /// The traffic does, at a speed above 0 in tiles per second.
     Walks { speed: f32, tempo: Tempo },
@@ -88,6 +89,7 @@ impl Control {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Conduct {
     pub team: u32,
     pub rank: i32,
@@ -96,6 +98,8 @@ pub(crate) struct Conduct {
     /// In seconds, and above 0.
     pub patience: f32,
     pub control: Control,
+    /// Whether the caller is asked before each of its steps, and told of each.
+    pub is_watched: bool,
 }
 
 impl Conduct {

@@ -11,7 +11,7 @@ use crate::{
 /// What each oncoming route adds to a step. Tuned on the crowd maps.
 const ONCOMING: u64 = STEP / 4;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct FlowTable(Vec<[u16; 8]>);
 
 impl FlowTable {

@@ -12,6 +12,11 @@ const SHARED: u32 = 1 << 31;
 
 /// The bodies on each cell. Pages are made where bodies go, and clones share them until written.
 #[derive(Clone, Default)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(from = "Vec<(Cell, BodyId)>", into = "Vec<(Cell, BodyId)>")
+)]
 pub(crate) struct CellTable {
     /// Each entry is 0, or one more than a body's number.
     pages: Vec<Option<Arc<[u32; PAGE]>>>,
@@ -87,7 +92,30 @@ impl CellTable {
     }
 }
 
+impl From<CellTable> for Vec<(Cell, BodyId)> {
+    fn from(table: CellTable) -> Self {
+        let pages = (0..table.pages.len()).filter(|&number| table.pages[number].is_some());
+        let cells = pages
+            .flat_map(|number| number * PAGE..(number + 1) * PAGE)
+            .map(|index| Cell(index as u32));
+        cells
+            .flat_map(|cell| table.at(cell).map(move |body| (cell, body)))
+            .collect()
+    }
+}
+
+impl From<Vec<(Cell, BodyId)>> for CellTable {
+    fn from(bodies: Vec<(Cell, BodyId)>) -> Self {
+        let mut table = Self::default();
+        bodies
+            .into_iter()
+            .for_each(|(cell, body)| table.add(cell, body));
+        table
+    }
+}
+
 #[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Holders {
     /// The bodies that stand on each cell, or are stepping onto it.
     pub owners: CellTable,

@@ -13,7 +13,7 @@ mod routing;
 mod stepping;
 
 use core::ops::{Index, IndexMut};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use bevy::{math::Vec2, platform::collections::HashMap};
 use fixedbitset::FixedBitSet;
@@ -28,10 +28,13 @@ use crate::{
     route::Hop,
 };
 
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Crowd {
     pub lattice: Lattice,
     bodies: Slab<Body>,
     pub holders: Holders,
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub flow: FlowTable,
     /// The cells claimed as places within flexible goals.
     pub places: HashMap<Cell, BodyId>,
@@ -40,9 +43,12 @@ pub(crate) struct Crowd {
     pub paces: Paces,
     pub agenda: Agenda,
     /// Those that have chosen or moved since the caller last asked.
+    #[cfg_attr(feature = "serde", serde(with = "crate::serde_with::bits"))]
     touched: FixedBitSet,
     /// Those that want another route, most pressing first.
     pub reroutes: BTreeSet<(Reason, u64, Cell, BodyId)>,
+    /// Those whose search is too long for one tick.
+    pub long_reroutes: VecDeque<(BodyId, Reason)>,
     /// In seconds.
     pub clock: f64,
     pub tick: u64,
@@ -77,6 +83,7 @@ impl Crowd {
             agenda: Agenda::default(),
             touched: FixedBitSet::new(),
             reroutes: BTreeSet::new(),
+            long_reroutes: VecDeque::new(),
             clock: 0.0,
             tick: 1,
             loans: 0,
@@ -150,6 +157,43 @@ impl Crowd {
             self.wake(id);
             self.wake_waiters(id);
         }
+    }
+}
+
+/// Checkpoints.
+impl Crowd {
+    /// Drops what a checkpoint does not hold.
+    pub fn settle(&mut self) {
+        // The number that a new body gets then depends only on those that are taken.
+        self.bodies = core::mem::take(&mut self.bodies).into_iter().collect();
+        self.bodies
+            .iter_mut()
+            .for_each(|(_, body)| body.route.band = None);
+    }
+
+    /// A copy without the flow table, which is as large as the map.
+    pub fn saved(&mut self) -> Self {
+        let flow = core::mem::take(&mut self.flow);
+        let copy = self.clone();
+        self.flow = flow;
+        copy
+    }
+
+    /// The crowd that was [saved](Self::saved).
+    pub fn restored(mut self) -> Self {
+        self.flow = FlowTable::new(&self.lattice);
+        for (_, body) in &self.bodies {
+            let Cursor { path, index, .. } = &body.route.cursor;
+            self.flow
+                .count(&self.lattice, path, index + 1..path.steps() + 1, 1);
+        }
+        self
+    }
+
+    pub fn bodies_mut(&mut self) -> impl Iterator<Item = (BodyId, &mut Body)> {
+        self.bodies
+            .iter_mut()
+            .map(|(index, body)| (BodyId(index as u32), body))
     }
 }
 

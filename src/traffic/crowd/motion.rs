@@ -17,6 +17,7 @@ const NEARLY_DONE: f32 = 0.9999;
 
 /// Where a step goes. How far it has got is in [`Paces`].
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Motion {
     pub hop: Hop,
     /// From the centre of the cell entered to where the step began, on the lattice.
@@ -27,6 +28,7 @@ pub(crate) struct Motion {
 
 /// How far a follower keeps behind.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Lag {
     Level,
     Squared,
@@ -56,12 +58,14 @@ impl Lag {
 
 /// One step of one body.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct StepId {
     body: BodyId,
     serial: u32,
 }
 
 #[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Pace {
     /// Counts the body's steps as they begin and end.
     serial: u32,
@@ -72,6 +76,8 @@ struct Pace {
     speed: f32,
 }
 
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Stepping {
     step: StepId,
     /// The time that it has on its first tick.
@@ -80,7 +86,8 @@ struct Stepping {
 }
 
 /// The progress of every step. It is apart from the bodies, as it is all that most ticks touch.
-#[derive(Default)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Paces {
     by_body: Vec<Pace>,
     /// Each comes after those that it follows.

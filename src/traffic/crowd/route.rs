@@ -12,6 +12,7 @@ const LONG_DETOUR: Cost = Cost::new(6);
 
 /// What the end of a route means to a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Purpose {
     /// It is to arrive there.
     Travel,
@@ -25,6 +26,7 @@ pub(crate) enum Purpose {
 
 /// What a route must keep to, however it is changed.
 #[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Errand {
     pub purpose: Purpose,
     pub goal: Goal,
@@ -57,6 +59,7 @@ impl Errand {
 
 /// A place along a path.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Cursor {
     pub path: Path,
     pub index: usize,
@@ -67,6 +70,7 @@ pub(crate) struct Cursor {
 
 /// The part of a path that makes way for other bodies, or goes round them.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Detour {
     /// The steps that the path has after it.
     pub steps_after: usize,
@@ -129,12 +133,15 @@ impl Cursor {
 
 /// Why a body wants another route, most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Reason {
     Placing,
     HeldUp,
     Traffic,
 }
 
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Route {
     pub cursor: Cursor,
     pub errand: Errand,
@@ -143,10 +150,12 @@ pub(crate) struct Route {
     /// While it gets out of a large unit's way, where it will wait and for how many seconds. The
     /// place is counted in steps from the end, which no change to the way there can alter.
     pub refuge: Option<(usize, f64)>,
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub band: Option<Band>,
     /// The steps until it next weighs the oncoming traffic.
     pub steps_to_survey: usize,
     /// The errand's rules, as worked out for a version of the grid.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub overrides: Option<(GridVersion, Arc<Overrides>)>,
 }
 

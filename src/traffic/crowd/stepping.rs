@@ -51,6 +51,9 @@ impl Crowd {
             body.log.walked = body.log.walked + Cost(hop.cost);
         }
         body.log.links.extend(hop.dir.is_none().then_some(hop));
+        body.log
+            .left
+            .extend(body.conduct.is_watched.then_some(hop.from));
         let start_offset = core::mem::replace(
             &mut body.offset,
             segment.map_or(Vec2::ZERO, |it| it.end_offset),

@@ -31,6 +31,7 @@ pub(crate) fn choose_all(scene: &mut Scene) -> bool {
 
 fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
     scene.crowd.stop_awaiting(id);
+    let was_held = core::mem::take(&mut scene.crowd[id].is_held);
     let body = &scene.crowd[id];
     if body.route.cursor.open_steps() == 0
         || matches!(body.conduct.control, Control::Halted | Control::Frozen)
@@ -40,11 +41,12 @@ fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
         return None;
     }
     let ground = scene.ground(id)?;
-    let crowd = &mut *scene.crowd;
-    let Some(hop) = next_hop(&crowd[id], ground.view()) else {
-        give_up(crowd, id);
+    let Some(hop) = next_hop(&scene.crowd[id], ground.view()) else {
+        give_up(scene.crowd, id);
         return None;
     };
+    let is_held = scene.is_held(id, hop);
+    let crowd = &mut *scene.crowd;
     if is_content(crowd, id, ground.view(), hop) {
         crowd.stop_here(id, ground.view());
         return None;
@@ -55,6 +57,14 @@ fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
         return None;
     }
     claim_place(crowd, id);
+    if is_held {
+        (crowd[id].is_held, crowd[id].hold) = (true, None);
+        crowd.agenda.set_alarm(id, crowd.clock);
+        if !was_held {
+            crowd.wake_waiters(id);
+        }
+        return None;
+    }
     if !crowd[id].is_mobile() {
         let ahead = owners_at(crowd, id, hop.to).next();
         match ahead {

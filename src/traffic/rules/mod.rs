@@ -17,13 +17,19 @@ pub(crate) use self::{
 };
 use crate::{
     grid::Grid,
-    route::{CellSet, LocalFlood, Overrides, QueryView},
+    route::{CellSet, Hop, LocalFlood, Overrides, QueryView},
     search::Budget,
     traffic::{BodyId, Crowd, GridKey, Route},
 };
 
-/// Finds the grid that a body moves on.
-pub(crate) type Grids<'a, 'g> = &'a dyn Fn(GridKey) -> Option<&'g Grid>;
+/// What the traffic asks of its caller.
+#[derive(Clone, Copy)]
+pub(crate) struct Host<'a, 'g> {
+    /// Finds the grid that a body moves on.
+    pub grid: &'a dyn Fn(GridKey) -> Option<&'g Grid>,
+    /// Whether a watched body is kept from a step for now.
+    pub holds: &'a dyn Fn(BodyId, Hop) -> bool,
+}
 
 /// The memory of searches that end on the tick that they begin.
 #[derive(Default)]
@@ -36,7 +42,7 @@ pub(crate) struct Scratch {
 pub(crate) struct Scene<'a, 'g> {
     pub crowd: &'a mut Crowd,
     pub scratch: &'a mut Scratch,
-    grids: Grids<'a, 'g>,
+    host: Host<'a, 'g>,
     pub budget: &'a mut Budget,
 }
 
@@ -59,19 +65,23 @@ impl<'a, 'g> Scene<'a, 'g> {
     pub fn new(
         crowd: &'a mut Crowd,
         scratch: &'a mut Scratch,
-        grids: Grids<'a, 'g>,
+        host: Host<'a, 'g>,
         budget: &'a mut Budget,
     ) -> Self {
         Self {
             crowd,
             scratch,
-            grids,
+            host,
             budget,
         }
     }
 
+    pub fn is_held(&self, id: BodyId, hop: Hop) -> bool {
+        self.crowd[id].conduct.is_watched && (self.host.holds)(id, hop)
+    }
+
     pub fn ground(&mut self, id: BodyId) -> Option<Ground<'g>> {
-        let grid = (self.grids)(self.crowd[id].grid)
+        let grid = (self.host.grid)(self.crowd[id].grid)
             .filter(|grid| grid.costmap.lattice == self.crowd.lattice)?;
         let Route {
             errand, overrides, ..

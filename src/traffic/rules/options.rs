@@ -94,7 +94,9 @@ pub(crate) fn options(
             })
         };
         let is_free_to = || body.conduct.avoid != Avoid::Never && (cost == least || leads_on());
-        if !is_own && !(is_affordable && (!pushers.is_empty() || is_free_to())) {
+        if (!is_own && !(is_affordable && (!pushers.is_empty() || is_free_to())))
+            || scene.is_held(id, hop)
+        {
             return None;
         }
         let noise = FixedHasher.hash_one((body.seniority, hop.to.0, crowd.tick)) % most_noise;

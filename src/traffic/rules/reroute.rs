@@ -2,7 +2,6 @@
 //! other bodies and the oncoming traffic.
 
 use core::task::Poll;
-use std::collections::VecDeque;
 
 use crate::{
     grid::{Cell, Cost, Dir, Grid, STEP, SearchDirection, Slack},
@@ -70,9 +69,8 @@ fn plugs(crowd: &Crowd, view: QueryView, id: BodyId, owner: BodyId, cell: Cell) 
 pub(crate) struct Rerouter {
     short: SearchMemory,
     long: SearchMemory,
-    /// The one search that is being sliced, and those that wait to be.
+    /// The one search that is being sliced.
     running: Option<Reroute>,
-    waiting: VecDeque<(BodyId, Reason)>,
 }
 
 #[derive(Default)]
@@ -99,21 +97,29 @@ impl Rerouter {
                 Reroute::begin(scene, id, reason, MOST_AT_ONCE, &mut self.short)
                 && search.go_on(scene, &mut self.short, u64::MAX) == Progress::GaveUp
                 && is_long
-                && self.waiting.iter().all(|waiting| waiting.0 != id)
+                && scene
+                    .crowd
+                    .long_reroutes
+                    .iter()
+                    .all(|waiting| waiting.0 != id)
             {
-                self.waiting.push_back((id, reason));
+                scene.crowd.long_reroutes.push_back((id, reason));
             }
         }
         // Long searches are seldom of use, so they get only a part of what is left.
         let nodes = scene.budget.left().div_ceil(4);
         if nodes > 0
             && self.running.is_none()
-            && let Some((id, reason)) = self.waiting.pop_front()
+            && let Some((id, reason)) = scene.crowd.long_reroutes.pop_front()
             && let Some(body) = scene.crowd.get(id).filter(|body| body.hold.is_some())
         {
             self.running =
                 Reroute::begin(scene, id, reason, node_limit(body, reason), &mut self.long);
         }
+        self.go_on(scene, nodes);
+    }
+
+    pub fn go_on(&mut self, scene: &mut Scene, nodes: u64) {
         if let Some(search) = &mut self.running
             && search.go_on(scene, &mut self.long, nodes) != Progress::Paused
         {

@@ -4,6 +4,8 @@ mod game;
 mod model;
 mod oracle;
 pub mod random;
+#[path = "../../../examples/lockstep/skirmish.rs"]
+pub mod skirmish;
 
 pub use bevy::prelude::*;
 pub use bevy_ecs_tilemap::prelude::*;

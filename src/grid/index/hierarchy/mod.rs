@@ -36,14 +36,16 @@ struct ClusterSlot {
 pub(crate) struct Clusters {
     pub layout: ClusterLayout,
     slots: Vec<ClusterSlot>,
+    is_lazy: bool,
 }
 
 impl Clusters {
-    fn new(costmap: &Costmap) -> Self {
+    fn new(costmap: &Costmap, is_lazy: bool) -> Self {
         let layout = ClusterLayout::new(&costmap.lattice.storage);
         Self {
             slots: vec![ClusterSlot::default(); layout.ids().len()],
             layout,
+            is_lazy,
         }
     }
 
@@ -55,7 +57,7 @@ impl Clusters {
     }
 
     pub fn is_kept(&self, id: ClusterId) -> bool {
-        self.slots[id.index()].is_kept
+        self.is_lazy || self.slots[id.index()].is_kept
     }
 }
 
@@ -64,6 +66,9 @@ impl Clusters {
 pub(crate) struct Hierarchy {
     clusters: OnceLock<Clusters>,
     is_wanted: bool,
+    /// Whether it has no upkeep and no tables. Searches make its clusters and are not charged for them,
+    /// so that their paths and their work depend on the tiles alone.
+    is_lazy: bool,
     /// The clusters that upkeep has yet to make.
     pending: VecDeque<ClusterId>,
     build: Option<Box<GateTableBuild>>,
@@ -74,13 +79,34 @@ pub(crate) struct Hierarchy {
 
 impl Hierarchy {
     pub fn clusters(&self, costmap: &Costmap) -> &Clusters {
-        self.clusters.get_or_init(|| Clusters::new(costmap))
+        self.clusters
+            .get_or_init(|| Clusters::new(costmap, self.is_lazy))
     }
 
     /// Has upkeep make it, and keep it, from now on.
     pub fn want(&mut self, costmap: &Costmap) {
-        if !core::mem::replace(&mut self.is_wanted, true) {
+        if !self.is_lazy && !core::mem::replace(&mut self.is_wanted, true) {
             self.pending = self.clusters(costmap).layout.ids().collect();
+        }
+    }
+
+    pub fn make_lazy(&mut self) {
+        if !self.is_lazy {
+            *self = Self {
+                is_lazy: true,
+                ..Self::default()
+            };
+        }
+    }
+
+    /// Makes now the clusters that a lazy one would leave to searches.
+    pub fn warm(&self, costmap: &Costmap) {
+        if self.is_lazy {
+            let clusters = self.clusters(costmap);
+            clusters
+                .layout
+                .ids()
+                .for_each(|id| _ = clusters.get(costmap, id));
         }
     }
 
@@ -93,7 +119,7 @@ impl Hierarchy {
 
     /// Whether it has been made once, or edits come so fast that waiting for that is of no use.
     pub fn is_ready(&self) -> bool {
-        self.has_tables || self.is_worn()
+        self.is_lazy || self.has_tables || self.is_worn()
     }
 
     fn is_worn(&self) -> bool {
@@ -110,7 +136,7 @@ impl Hierarchy {
 
     /// Takes note of edits to `cells`.
     pub fn note(&mut self, costmap: &Costmap, cells: impl Iterator<Item = Cell>) {
-        let Some(Clusters { layout, slots }) = self.clusters.get_mut() else {
+        let Some(Clusters { layout, slots, .. }) = self.clusters.get_mut() else {
             return;
         };
         let lattice = &costmap.lattice;

@@ -16,9 +16,9 @@ pub struct Occupancy {
     /// By the entity with the `NavGrid`.
     pub(crate) maps: EntityHashMap<MapTraffic>,
     /// Each unit's `NavGrid` and body.
-    units: EntityHashMap<(Entity, BodyId)>,
+    pub(super) units: EntityHashMap<(Entity, BodyId)>,
     /// The grid that each profile is derived from.
-    bases: EntityHashMap<Entity>,
+    pub(super) bases: EntityHashMap<Entity>,
     /// Whether the game has claimed a tile since the units were last looked at.
     pub(crate) has_claims: bool,
     pub(crate) work: u64,
@@ -30,7 +30,7 @@ debug_by!(Occupancy {});
 pub(crate) struct MapTraffic {
     pub traffic: Traffic,
     /// By the number of each body.
-    units: Vec<Entity>,
+    pub units: Vec<Entity>,
 }
 
 impl MapTraffic {
@@ -214,7 +214,7 @@ impl Occupancy {
             key,
             footprint,
             cell,
-            occupant.conduct(Control::Manual),
+            occupant.conduct(Control::Manual, false),
         ));
         map.units
             .resize(map.units.len().max(id.0 as usize + 1), unit);

@@ -3,22 +3,25 @@
 use bevy::prelude::*;
 
 use crate::{
-    grid::Grid,
     plugin::{
-        ActivePath, Agent, Ancestor, FollowField, FollowPath, GridState, LinkTaken, Member,
-        NavField, Occupancy, Order, PathStatus, Paused, Presence, RequestTable, Serial, Step,
-        Stride, TickBudget, approach_effort, from_world, has_hold_to_report, in_order,
-        world_affine,
+        ActivePath, Agent, Ancestor, FollowField, FollowPath, GridState, HoldBefore, LinkTaken,
+        MapTraffic, Member, Mode, NavField, Occupancy, Occupant, Order, PathStatus, Paused,
+        Presence, ReportTiles, RequestTable, Serial, Step, Stride, TickBudget, approach_effort,
+        from_world, has_hold_to_report, in_order, is_held, world_affine,
     },
     route::FlowField,
-    traffic::{Control, GridKey, awaits_link, whereabouts},
+    traffic::{BodyId, Control, GridKey, Host, Traffic, awaits_link, whereabouts},
 };
+
+pub(crate) type Holds<'w, 's> = Query<'w, 's, (&'static HoldBefore, &'static Occupant)>;
 
 type NeedsBriefing = Or<(
     Changed<Agent>,
     Changed<PathStatus>,
     Changed<ActivePath>,
     Changed<FollowPath>,
+    Added<HoldBefore>,
+    Added<ReportTiles>,
     With<FollowField>,
 )>;
 
@@ -53,7 +56,7 @@ pub(crate) fn brief_occupants(
         } else {
             unit.control()
         };
-        crowd.set_conduct(id, unit.occupant.conduct(control));
+        crowd.set_conduct(id, unit.occupant.conduct(control, unit.is_watched()));
         let field = match unit.agent.order {
             Order::Field(field) => fields.get(field).ok().filter(|_| !unit.agent.is_escaping),
             _ => None,
@@ -92,7 +95,7 @@ pub(crate) fn move_occupants(
     mut units: Populated<(Member, Option<&mut Stride>)>,
     mut grids: Query<(&GridState, &mut RequestTable)>,
     mut occupancy: ResMut<Occupancy>,
-    serials: Query<&Serial>,
+    (serials, holds, mode): (Query<&Serial>, Holds, Res<Mode>),
     mut tick: ResMut<TickBudget>,
     mut commands: Commands,
 ) {
@@ -105,10 +108,14 @@ pub(crate) fn move_occupants(
         .map(|time| time.delta_secs())
         .filter(|&seconds| seconds > 0.0)
     {
-        let find = |key| grid_of(&grids, key);
         *work += tick.with_credit(|budget| {
             budget.share(&mut maps, |(_, map), share| {
-                map.traffic.tick(seconds, &find, share)
+                drive(map, &grids, &holds, |traffic, host| {
+                    traffic.tick(seconds, host, share);
+                    if *mode == Mode::Replayable {
+                        traffic.finish_search(host, share);
+                    }
+                })
             })
         });
     }
@@ -144,9 +151,27 @@ pub(crate) fn move_occupants(
     }
 }
 
-pub(crate) fn grid_of<'a>(
-    grids: &'a Query<(&GridState, &mut RequestTable)>,
-    key: GridKey,
-) -> Option<&'a Grid> {
-    grids.get(Entity::from_bits(key.0)).ok()?.0.grid()
+/// Lets `work` move the bodies of `map`, on their grids and within their holds.
+pub(crate) fn drive<T>(
+    map: &mut MapTraffic,
+    grids: &Query<(&GridState, &mut RequestTable)>,
+    holds: &Holds,
+    work: impl FnOnce(&mut Traffic, Host) -> T,
+) -> T {
+    let MapTraffic { traffic, units } = map;
+    let (lattice, state) = (traffic.crowd.lattice, |grid| Some(grids.get(grid).ok()?.0));
+    let grid = |key: GridKey| state(Entity::from_bits(key.0))?.grid();
+    let holds = |body: BodyId, hop| {
+        let found = holds.get(units[body.index()]);
+        found.is_ok_and(|(hold, occupant)| {
+            is_held(Some(hold), occupant.grid, state, Step::of(&lattice, hop))
+        })
+    };
+    work(
+        traffic,
+        Host {
+            grid: &grid,
+            holds: &holds,
+        },
+    )
 }

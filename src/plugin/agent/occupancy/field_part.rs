@@ -14,8 +14,10 @@ const STEPS: usize = 32;
 const LEAST_STEPS: usize = 8;
 
 /// The part of a field's way that a body was last given.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct FieldPart {
-    path: Path,
+    pub path: Path,
     /// What the field then said was left from its end.
     left_at_end: Option<Cost>,
 }

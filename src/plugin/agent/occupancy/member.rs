@@ -5,8 +5,9 @@ use bevy::{ecs::query::QueryData, prelude::*};
 use crate::{
     grid::Cost,
     plugin::{
-        ActivePath, Agent, FollowPath, GridState, Journey, MapTraffic, Occupancy, Occupant, Order,
-        PathStatus, Presence, Pursue, Registration, RequestTable, Serial, Stuck,
+        ActivePath, Agent, FollowPath, GridState, HoldBefore, Journey, MapTraffic, Occupancy,
+        Occupant, Order, PathStatus, Presence, Pursue, Registration, ReportTiles, RequestTable,
+        Serial, Stuck,
     },
     traffic::{BodyId, Control, Crowd, Errand, Hold, Purpose},
 };
@@ -27,9 +28,15 @@ pub(crate) struct Member {
     pub journey: Option<&'static Journey>,
     pub follow: Option<&'static FollowPath>,
     pursue: Option<&'static Pursue>,
+    holds: Has<HoldBefore>,
+    report: Option<&'static mut ReportTiles>,
 }
 
 impl MemberItem<'_, '_> {
+    pub fn is_watched(&self) -> bool {
+        self.holds || self.report.is_some()
+    }
+
     pub fn control(&self) -> Control {
         match self.follow {
             _ if self.agent.is_paused => Control::Frozen,
@@ -98,6 +105,13 @@ impl MemberItem<'_, '_> {
             core::mem::take(&mut log.walked),
             core::mem::take(&mut log.is_lost),
         );
+        let left = core::mem::take(&mut log.left);
+        if let Some(report) = &mut self.report {
+            report
+                .bypass_change_detection()
+                .left
+                .extend(left.into_iter().map(|cell| crowd.lattice.pos(cell)));
+        }
         let (body, tile) = (&crowd[id], crowd.lattice.pos(crowd[id].cell));
         if tile != self.agent.tile || walked > Cost::ZERO {
             self.agent.note_steps(Some((tile, walked)));

@@ -4,10 +4,11 @@ mod claims;
 mod driving;
 mod field_part;
 mod member;
+mod saved;
 mod turns;
 
 use bevy::{
-    ecs::{lifecycle::HookContext, world::DeferredWorld},
+    ecs::{entity::MapEntities, lifecycle::HookContext, world::DeferredWorld},
     prelude::*,
 };
 use bevy_ecs_tilemap::tiles::TilePos;
@@ -15,7 +16,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 pub use crate::traffic::{Avoid, Stance};
 
 pub use self::{claims::*, turns::*};
-pub(crate) use self::{driving::*, field_part::*, member::*};
+pub(crate) use self::{driving::*, field_part::*, member::*, saved::*};
 use crate::{
     plugin::{ActivePath, Agent, PathStatus, tidy_up},
     traffic::{BodyId, Conduct, Control},
@@ -113,7 +114,7 @@ impl Occupant {
         Self { stance, ..self }
     }
 
-    pub(crate) fn conduct(&self, control: Control) -> Conduct {
+    pub(crate) fn conduct(&self, control: Control, is_watched: bool) -> Conduct {
         let stance = match self.stance {
             Stance::Squeezes { slowdown } => Stance::Squeezes {
                 slowdown: slowdown.max(1.0).min(f32::from(u8::MAX)),
@@ -134,6 +135,7 @@ impl Occupant {
             avoid,
             patience: patience.max(Self::LEAST_PATIENCE),
             control,
+            is_watched,
         }
     }
 }
@@ -153,7 +155,9 @@ pub struct Stuck {
 }
 
 /// What links an occupant's components with its body.
-#[derive(Component, Default)]
+#[derive(Component, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[component(map_entities)]
 pub(crate) struct Presence {
     /// Whether its body has a route for its order.
     pub has_route: bool,
@@ -166,6 +170,17 @@ pub(crate) struct Presence {
     pub hold: Option<PathStatus>,
     /// Where it was last told that it is stuck.
     pub stuck_at: Option<TilePos>,
+}
+
+impl MapEntities for Presence {
+    fn map_entities<E: EntityMapper>(&mut self, mapper: &mut E) {
+        self.place
+            .iter_mut()
+            .for_each(|place| place.0.map_entities(mapper));
+        self.hold
+            .iter_mut()
+            .for_each(|hold| Component::map_entities(hold, mapper));
+    }
 }
 
 fn leave(mut world: DeferredWorld, context: HookContext) {

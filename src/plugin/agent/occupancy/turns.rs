@@ -4,7 +4,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 
 use crate::{
     plugin::{
-        FollowPath, GridState, Member, Occupancy, PathRequest, RequestTable, Step, grid_of,
+        FollowPath, GridState, Holds, Member, Occupancy, PathRequest, RequestTable, Step, drive,
         in_order,
     },
     traffic::BodyId,
@@ -31,6 +31,7 @@ use crate::{
 pub struct Turns<'w, 's> {
     units: Query<'w, 's, (Member, Option<&'static PathRequest>), Without<FollowPath>>,
     grids: Query<'w, 's, (&'static GridState, &'static mut RequestTable)>,
+    holds: Holds<'w, 's>,
     occupancy: ResMut<'w, Occupancy>,
 }
 
@@ -69,10 +70,9 @@ impl Turns<'_, '_> {
             let Some(map) = self.occupancy.maps.get_mut(&base) else {
                 continue;
             };
-            for (id, hop) in map
-                .traffic
-                .take_turn(&bodies, &|key| grid_of(&self.grids, key))
-            {
+            for (id, hop) in drive(map, &self.grids, &self.holds, |traffic, host| {
+                traffic.take_turn(&bodies, host)
+            }) {
                 steps.push((map.unit(id), Step::of(&map.traffic.crowd.lattice, hop)));
             }
             for id in bodies {

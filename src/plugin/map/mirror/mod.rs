@@ -33,7 +33,7 @@ pub(crate) use self::{
 };
 use crate::{
     grid::{GridError, SignedTilePos},
-    plugin::{Check, Grace, GridState, NavGrid, Paused, lineage},
+    plugin::{Check, Grace, GridState, Mode, NavGrid, Paused, lineage},
     route::SearchSettings,
 };
 
@@ -73,7 +73,7 @@ pub(crate) fn mirror_tiles(
     (tiles, objects): (Query<TileData>, Objects),
     tilemaps: Tilemaps,
     mut grids: Query<GridData>,
-    paused: Paused,
+    (paused, mode): (Paused, Res<Mode>),
     mut reports: Reports,
 ) {
     let (mirror, entities) = (&mut *mirror, changed_tiles.take());
@@ -116,7 +116,7 @@ pub(crate) fn mirror_tiles(
         let state = flagged.bypass_change_detection();
         state.is_paused = paused.contains(entity);
         if !state.is_paused {
-            mirror.write(entity, state, &mut reports);
+            mirror.write(entity, state, *mode, &mut reports);
         } else if let Some((stacks, area)) = mirror
             .stacks
             .grids
@@ -126,7 +126,7 @@ pub(crate) fn mirror_tiles(
             stacks.stale.compact(area);
         }
         state.place(mirror.layouts[&entity].placements(&tilemaps));
-        state.configure(search, nav.landmarks, nav.cache);
+        state.configure(search, &nav, *mode);
         if mirror
             .changed
             .get(&entity)

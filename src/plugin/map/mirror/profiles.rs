@@ -8,7 +8,7 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::{Derivation, Profile},
-    plugin::{Availability, GridState, NavGrid, NavProfile, Paused, TileMirror},
+    plugin::{Availability, GridState, Mode, NavGrid, NavProfile, Paused, TileMirror},
     route::SearchSettings,
     search::Budget,
 };
@@ -32,6 +32,7 @@ pub(crate) fn mirror_profiles(
     mirror: Res<TileMirror>,
     bases: Query<(Entity, &NavGrid, &GridState)>,
     paused: Paused,
+    mode: Res<Mode>,
     mut profiles: Query<Derived, Without<NavGrid>>,
     // The profile that each grid was last derived with.
     mut used: Local<EntityHashMap<Profile>>,
@@ -75,7 +76,9 @@ pub(crate) fn mirror_profiles(
                 .expect("the edits come from a grid of the same shape");
             }
             (.., None)
-                if base.size().count() > DERIVED_AT_ONCE && were_ready.contains(&nav.grid) =>
+                if base.size().count() > DERIVED_AT_ONCE
+                    && were_ready.contains(&nav.grid)
+                    && *mode == Mode::Fastest =>
             {
                 pending
                     .0
@@ -106,7 +109,7 @@ pub(crate) fn mirror_profiles(
         state.placements.clone_from(&base_state.placements);
         state.offsets.clone_from(&base_state.offsets);
         state.is_open_ended = base_state.is_open_ended;
-        state.configure(search, config.landmarks, config.cache);
+        state.configure(search, config, *mode);
     }
 }
 

@@ -5,11 +5,17 @@ use bevy_ecs_tilemap::prelude::*;
 
 use crate::{
     grid::{Edit, Grid, Lattice, Room, Terrain, TileChange},
-    plugin::{AreaTable, Availability, GridState, Reports, TileMirror},
+    plugin::{AreaTable, Availability, GridState, Mode, Reports, TileMirror},
 };
 
 impl TileMirror {
-    pub(crate) fn write(&mut self, entity: Entity, state: &mut GridState, reports: &mut Reports) {
+    pub(crate) fn write(
+        &mut self,
+        entity: Entity,
+        state: &mut GridState,
+        mode: Mode,
+        reports: &mut Reports,
+    ) {
         let layout = &self.layouts[&entity];
         let stale = core::mem::take(&mut self.stacks.grids.entry(entity).or_default().stale);
         let area = match layout.area {
@@ -29,7 +35,9 @@ impl TileMirror {
                 .lattice_for(area)
                 .ok()
                 .filter(|it| is_alike && it.wraps_alike(&grid.costmap.lattice))?;
-            (grid.area() == area || !stale.is_replaced).then_some(lattice)
+            // How a grid that has slid numbers its cells depends on where it has been, and ties depend on that.
+            (grid.area() == area || (!stale.is_replaced && mode == Mode::Fastest))
+                .then_some(lattice)
         };
         let changes = match (old.as_deref().and_then(kept_lattice), old) {
             (Some(lattice), Some(grid)) => {
