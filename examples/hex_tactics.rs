@@ -136,7 +136,7 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>, mut gizmos: ResMut<Gi
             }
         }
     }
-    commands.spawn(Camera2d);
+    commands.spawn(common::camera());
     let margin = UiRect::axes(px(80), px(16));
     commands.spawn((
         Text::new(HELP),

@@ -1,4 +1,4 @@
-//! A unit walks to and fro. Click to build walls, and it finds its way round them.
+//! A unit walks to and fro. Click to build walls, and it finds its way round them. Right-click takes one down.
 
 mod common;
 
@@ -15,7 +15,7 @@ fn main() -> AppExit {
         .add_plugins((common::Example::parse(), TilemapPlugin))
         .add_plugins(TilePathPlugin::default())
         .add_systems(Startup, spawn)
-        .add_systems(Update, build_walls)
+        .add_systems(Update, (build_walls, show_path))
         .add_observer(turn_back)
         .run()
 }
@@ -42,7 +42,8 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
         Sprite::from_color(Color::WHITE, Vec2::splat(32.0)),
         Transform::from_xyz(0.0, 0.0, 1.0),
     ));
-    commands.spawn(Camera2d);
+    commands.spawn(common::camera());
+    commands.spawn(Text::default());
 }
 
 fn turn_back(arrived: On<Arrived>, mut request: Single<&mut PathRequest>) {
@@ -56,11 +57,32 @@ fn build_walls(
     map: Single<(&GridState, &TileStorage)>,
     mut commands: Commands,
 ) {
-    if mouse.pressed(MouseButton::Left)
-        && let Some(cursor) = window.cursor_position()
+    let change = match mouse.get_pressed().next() {
+        Some(MouseButton::Left) => (TileCost::WALL, WALL),
+        Some(MouseButton::Right) => default(),
+        _ => return,
+    };
+    if let Some(cursor) = window.cursor_position()
         && let Ok(point) = camera.0.viewport_to_world_2d(camera.1, cursor)
         && let Some(tile) = map.0.world_to_tile(point).and_then(|pos| map.1.get(&pos))
     {
-        commands.entity(tile).insert((TileCost::WALL, WALL));
+        commands.entity(tile).insert(change);
     }
+}
+
+fn show_path(
+    unit: Single<(&PathStatus, Option<&ActivePath>)>,
+    map: Single<&GridState>,
+    mut text: Single<&mut Text>,
+    mut gizmos: Gizmos,
+) {
+    let tiles = unit.1.map_or(&[][..], ActivePath::remaining);
+    gizmos.linestrip_2d(
+        tiles.iter().filter_map(|&pos| map.tile_to_world(pos)),
+        Color::WHITE,
+    );
+    text.0 = match unit.0 {
+        PathStatus::Failed(error) => format!("No path: {error}. Right-click takes a wall down."),
+        _ => "Click to build a wall. Right-click takes one down.".into(),
+    };
 }

@@ -67,7 +67,7 @@ fn spawn_map(mut commands: Commands, assets: Res<AssetServer>) {
     let [walking, flying] =
         [map, sky].map(|grid| commands.spawn(NavField::towards(grid, [KEEP])).id());
     commands.insert_resource(Ways { walking, flying });
-    commands.spawn(Camera2d);
+    commands.spawn(common::camera());
     let margin = UiRect::axes(px(48), px(14));
     commands.spawn((
         Text::new(HELP),

@@ -1,9 +1,10 @@
-//! What every windowed example shares: its window, and the `--screenshot FILE` flag.
+//! What every windowed example shares: its window, the tuner on F1, and the `--screenshot FILE` flag.
 
 use std::{path::PathBuf, time::Duration};
 
 use bevy::{
     asset::AssetMetaCheck,
+    camera::ScalingMode,
     diagnostic::FrameCount,
     ecs::system::SystemParam,
     prelude::*,
@@ -13,6 +14,9 @@ use bevy::{
 /// A screenshot waits for both of these, so that shaders are ready and units are under way.
 const SETTLING_TIME: Duration = Duration::from_secs(4);
 const SETTLING_FRAMES: u32 = 30;
+
+/// The window that the examples are laid out for.
+const USUAL_SIZE: Vec2 = Vec2::new(1280.0, 720.0);
 
 /// Beside the page on the web. Elsewhere, Bevy would look beside the binary unless Cargo ran it.
 const ASSETS: &str = if cfg!(target_arch = "wasm32") {
@@ -52,6 +56,13 @@ impl Plugin for Example {
                     ..default()
                 }),
         );
+        app.add_systems(PreUpdate, fit_ui);
+        #[cfg(feature = "tuner")]
+        app.insert_resource(bevy_tilepath::tuner::Tuner {
+            is_docked: true,
+            ..default()
+        })
+        .add_plugins(bevy_tilepath::tuner::TunerPlugin::default());
         if let Some(file) = &self.screenshot {
             app.insert_resource(ScreenshotFile(file.clone()))
                 .add_systems(
@@ -60,6 +71,30 @@ impl Plugin for Example {
                 );
         }
     }
+}
+
+/// A camera that sees at least what a window of the usual size does.
+#[allow(dead_code, reason = "not every example uses it")]
+pub fn camera() -> impl Bundle {
+    let scaling_mode = ScalingMode::AutoMin {
+        min_width: USUAL_SIZE.x,
+        min_height: USUAL_SIZE.y,
+    };
+    (
+        Camera2d,
+        Projection::from(OrthographicProjection {
+            scaling_mode,
+            ..OrthographicProjection::default_2d()
+        }),
+    )
+}
+
+fn fit_ui(window: Single<&Window>, mut scale: ResMut<UiScale>) {
+    let fit = (window.size() / USUAL_SIZE).min_element().min(1.0);
+    scale
+        .reborrow()
+        .map_unchanged(|it| &mut it.0)
+        .set_if_neq(fit);
 }
 
 /// The mouse, for an example with one window and one camera.

@@ -34,7 +34,12 @@ pub struct Board {
 
 impl Board {
     /// Spawns a tilemap for `map`. Its tiles get their looks later, as they come into view.
-    pub fn spawn(commands: &mut Commands, map: &TextMap, tileset: Handle<Image>) {
+    pub fn spawn(
+        commands: &mut Commands,
+        map: &TextMap,
+        tileset: Handle<Image>,
+        settings: (NavGrid, SearchSettings),
+    ) {
         let size = map.size();
         let tilemap = commands.spawn(InLevel).id();
         let mut storage = TileStorage::empty(size);
@@ -49,7 +54,7 @@ impl Board {
             tiles.push(tile);
         }
         commands.entity(tilemap).insert((
-            NavGrid::default(),
+            settings,
             Name::new("Board"),
             TilemapBundle {
                 size,

@@ -16,7 +16,7 @@ use crate::{
 /// How far a touchpad scrolls for one notch of a wheel.
 const PIXELS_PER_LINE: f32 = 100.0;
 /// The limits of zoom, in screen pixels to one pixel of art.
-const FARTHEST: f32 = 0.25;
+const FARTHEST: f32 = 0.01;
 const NEAREST: f32 = 8.0;
 const NOTCHES_TO_DOUBLE: f32 = 4.0;
 /// Screen pixels a second.
@@ -43,6 +43,8 @@ pub struct View {
     centre: Vec2,
     zoom: f32,
     screen: Vec2,
+    /// The heights of the HUD's bars on that, top and bottom.
+    bars: [f32; 2],
     /// What the view goes back to on `F`.
     home: Rect,
 }
@@ -54,6 +56,7 @@ impl FromWorld for View {
             centre: Vec2::ZERO,
             zoom: 1.0,
             screen: window.map_or(Vec2::ONE, Window::size),
+            bars: [TOP_BAR, BOTTOM_BAR],
             home: Rect::default(),
         }
     }
@@ -62,10 +65,11 @@ impl FromWorld for View {
 impl View {
     /// Fits the tiles whose centres are in `area` between the HUD's bars.
     pub fn look_at(&mut self, area: Rect) {
-        let room = self.screen - Vec2::Y * (TOP_BAR + BOTTOM_BAR);
+        let [top, bottom] = self.bars;
+        let room = self.screen - Vec2::Y * (top + bottom);
         let fit = room / (area.size() + TILE);
         self.zoom = fit.min_element().clamp(FARTHEST, NEAREST);
-        self.centre = area.center() + Vec2::Y * (TOP_BAR - BOTTOM_BAR) / 2.0 / self.zoom;
+        self.centre = area.center() + Vec2::Y * (top - bottom) / 2.0 / self.zoom;
         self.home = area;
     }
 
@@ -93,11 +97,12 @@ fn steer(
     (keys, mouse): (Res<ButtonInput<KeyCode>>, Res<ButtonInput<MouseButton>>),
     scroll: Res<AccumulatedMouseScroll>,
     time: Res<Time<Real>>,
-    window: Single<&Window>,
+    (window, scale): (Single<&Window>, Res<UiScale>),
     size: Single<&TilemapSize>,
     mut view: ResMut<View>,
     mut last_pixel: Local<Vec2>,
 ) {
+    view.bars = [TOP_BAR, BOTTOM_BAR].map(|bar| bar * scale.0);
     let was_resized = std::mem::replace(&mut view.screen, window.size()) != window.size();
     if was_resized || keys.just_pressed(KeyCode::KeyF) {
         let home = view.home;
@@ -141,11 +146,14 @@ fn find_cursor(
     window: Single<&Window>,
     state: Single<&GridState>,
     view: Res<View>,
+    camera: Single<(&Camera, &GlobalTransform)>,
     mut cursor: ResMut<Cursor>,
 ) {
     let pixel = window.cursor_position();
-    let point = pixel.map_or(cursor.point, |pixel| view.to_world(pixel));
-    let between_bars = TOP_BAR..window.height() - BOTTOM_BAR;
+    let point = pixel
+        .and_then(|pixel| camera.0.viewport_to_world_2d(camera.1, pixel).ok())
+        .unwrap_or(cursor.point);
+    let between_bars = view.bars[0]..window.height() - view.bars[1];
     let is_in_play = pixel.is_some_and(|pixel| between_bars.contains(&pixel.y));
     *cursor = Cursor {
         point,

@@ -8,10 +8,6 @@ use bevy_tilepath::{map_file::TextMap, prelude::*};
 
 use crate::board::signed;
 
-/// On a map with no depots, how far the town spreads from its middle: in tiles, and in cost.
-const REACH: IVec2 = IVec2::new(32, 15);
-const REACH_COST: Cost = Cost::new(110);
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Good {
     Apples,
@@ -52,22 +48,13 @@ pub struct Town {
 impl Town {
     /// Takes the map's own depots, or else places some. There is no town without room for two.
     pub fn found(map: &TextMap, grid: &Grid) -> Option<Self> {
-        let mut sites = largest_region(grid)?;
+        let sites = largest_region(grid)?;
         let mut routes = marked_routes(map);
-        let mut bounds = URect::from_corners(UVec2::ZERO, UVec2::from(map.size()) - 1);
+        let bounds = URect::from_corners(UVec2::ZERO, UVec2::from(map.size()) - 1);
         if routes.is_empty() {
             let centre = bounds.center().into();
             let hub = *sites.iter().min_by_key(|&&pos| apart(pos, centre))?;
-            let handy = Searcher::default().range(grid, hub, REACH_COST).ok()?;
-            let is_near = |pos| (signed(pos) - signed(hub)).abs().cmple(REACH).all();
-            sites.retain(|&pos| is_near(pos) && handy.contains(pos));
             routes = spread_routes(&sites, hub);
-            let around_hub = URect::from_corners(hub.into(), hub.into());
-            let covered = sites.iter().map(|&pos| UVec2::from(pos));
-            // The margin leaves room for roofs.
-            bounds = (covered.fold(around_hub, |all, pos| all.union_point(pos)))
-                .inflate(2)
-                .intersect(bounds);
         }
         (!routes.is_empty()).then_some(Self {
             routes,

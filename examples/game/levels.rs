@@ -143,6 +143,7 @@ fn lay_out(
     levels: Res<Levels>,
     (assets, maps, art): (Res<AssetServer>, Res<Assets<TextMap>>, Res<Art>),
     old: Query<Entity, With<InLevel>>,
+    tuned: Query<(&NavGrid, &SearchSettings)>,
     mut round: ResMut<Round>,
     mut commands: Commands,
 ) -> anyhow::Result<()> {
@@ -154,7 +155,16 @@ fn lay_out(
         for entity in &old {
             commands.entity(entity).despawn();
         }
-        Board::spawn(&mut commands, map, art.tiles.clone());
+        // The tuner may have changed these.
+        let settings = tuned
+            .single()
+            .map(|(nav, search)| (nav.clone(), search.clone()));
+        Board::spawn(
+            &mut commands,
+            map,
+            art.tiles.clone(),
+            settings.unwrap_or_default(),
+        );
         *round = Round::new(level.stone);
         round.phase = Phase::Settling;
     }

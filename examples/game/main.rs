@@ -78,8 +78,6 @@ fn main() -> AppExit {
             round::plugin,
             tileset::plugin,
             tools::plugin,
-            #[cfg(feature = "tuner")]
-            bevy_tilepath::tuner::TunerPlugin::default(),
         ))
         .configure_sets(Update, stages.chain())
         .run()

@@ -1,118 +1,194 @@
-//! Paths and rings, as gizmos.
+//! What an overlay draws in lines: paths, landmarks, and all else that steers a unit.
 
-use bevy::prelude::*;
-use bevy_ecs_tilemap::tiles::TilePos;
+use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{PathOverlay, SearchOverlay};
-use crate::plugin::{ActivePath, GridState, PathRequest};
+use super::{Canvas, OverlayLayers, PathOverlay, Pen, SearchOverlay, Shape, colors::*};
+use crate::{
+    plugin::{
+        ActivePath, Agent, GridState, NavField, Occupancy, PathRequest, PathStatus, Steering,
+        Stride,
+    },
+    route::FlowField,
+};
 
-const UNIT_PATH: Color = Color::srgba(1.0, 1.0, 1.0, 0.45);
-const LANDMARK: Color = Color::srgb(1.0, 0.4, 1.0);
-/// In pixels, so that rings can be seen, and paths told apart, from far away.
-const LEAST_RADIUS: f32 = 7.0;
+/// In pixels.
 const PATH_GAP: f32 = 3.5;
+/// The most of each kind of thing that is drawn.
+const MOST: usize = 20_000;
 
-/// The gizmo group of the overlay's lines, for setting their width or render layers.
-#[derive(Debug, Default, Reflect, GizmoConfigGroup)]
-#[type_path = "bevy_tilepath"]
-pub struct OverlayGizmos;
+/// What is worth marking about a unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trouble {
+    Waiting,
+    Provisional,
+    Blocked,
+    Failed,
+}
+
+impl Trouble {
+    pub fn of(status: PathStatus, active: Option<&ActivePath>) -> Option<Self> {
+        match status {
+            PathStatus::Waiting => Some(Self::Waiting),
+            PathStatus::Failed(_) => Some(Self::Failed),
+            PathStatus::Arrived => None,
+            PathStatus::Walking => active
+                .filter(|it| it.is_provisional())
+                .map(|_| Self::Provisional),
+            _ => Some(Self::Blocked),
+        }
+    }
+
+    pub fn mark(self) -> (Shape, Srgba) {
+        match self {
+            Self::Waiting => (Shape::Diamond, YELLOW),
+            Self::Provisional => (Shape::Triangle, SKY),
+            Self::Blocked => (Shape::Square, ORANGE),
+            Self::Failed => (Shape::Cross, PINK),
+        }
+    }
+}
+
+type Unit = (
+    Entity,
+    &'static Agent,
+    Option<&'static PathStatus>,
+    Option<&'static ActivePath>,
+);
+type Placed = (
+    &'static Agent,
+    &'static GlobalTransform,
+    AnyOf<(&'static Stride, &'static Steering)>,
+);
+
+/// The units on a map.
+#[derive(SystemParam)]
+pub(crate) struct Figures<'w, 's> {
+    pub grids: Query<'w, 's, &'static GridState>,
+    agents: Query<'w, 's, Unit>,
+    placed: Query<'w, 's, Placed>,
+}
+
+impl Figures<'_, '_> {
+    /// Each unit on the grid of `state`, or on any that shares its tiles, and what is wrong with it.
+    pub fn on(&self, state: &GridState) -> impl Iterator<Item = (Entity, Option<Trouble>)> {
+        let is_here = |agent: &Agent| {
+            agent
+                .grid
+                .and_then(|it| self.grids.get(it).ok())
+                .is_some_and(|it| it.base == state.base)
+        };
+        let here = self.agents.iter().filter(move |unit| is_here(unit.1));
+        here.map(|(unit, _, status, active)| {
+            (unit, status.and_then(|&status| Trouble::of(status, active)))
+        })
+    }
+
+    /// Where a unit is seen.
+    pub fn point(&self, unit: Entity) -> Option<Vec2> {
+        if let Ok((_, place, _)) = self.placed.get(unit) {
+            return Some(place.translation().truncate());
+        }
+        let agent = self.agents.get(unit).ok()?.1;
+        self.grids.get(agent.grid?).ok()?.unit_to_world(agent.tile)
+    }
+
+    /// Draws an arrow from a unit to the one that it waits for.
+    pub fn draw_wait(&self, pen: &mut Pen, unit: Entity) -> Option<()> {
+        let other = self.agents.get(unit).ok()?.2?.awaited()?;
+        pen.arrow_between(self.point(unit)?, self.point(other)?, ORANGE);
+        Some(())
+    }
+}
 
 pub(super) fn draw_lines(
-    overlays: Query<(&PathOverlay, Option<&SearchOverlay>, &InheritedVisibility)>,
-    grids: Query<&GridState>,
+    overlays: Query<(
+        &PathOverlay,
+        &OverlayLayers,
+        Option<&SearchOverlay>,
+        &InheritedVisibility,
+    )>,
     units: Query<(&PathRequest, &ActivePath)>,
-    cameras: Query<(&Camera, &GlobalTransform)>,
-    mut gizmos: Gizmos<OverlayGizmos>,
+    fields: Query<(&NavField, &FlowField)>,
+    (figures, occupancy): (Figures, Option<Res<Occupancy>>),
+    mut canvas: Canvas,
 ) {
-    let active = cameras.iter().filter(|(camera, _)| camera.is_active);
-    let main = active.min_by_key(|(camera, _)| camera.order);
-    let pixel = main.and_then(pixel_size).unwrap_or(1.0);
-    for (overlay, search, _) in overlays.iter().filter(|overlay| overlay.2.get()) {
-        let Ok(state) = grids.get(overlay.grid) else {
+    for (overlay, layers, search, _) in overlays.iter().filter(|overlay| overlay.3.get()) {
+        let Some((state, grid)) = figures
+            .grids
+            .get(overlay.grid)
+            .ok()
+            .and_then(|it| Some((it, it.grid()?)))
+        else {
             continue;
         };
-        let mut pen = Pen {
-            gizmos: &mut gizmos,
-            state,
-            pixel,
-        };
+        let pen = &mut canvas.pen(state);
         let on_grid = units.iter().filter(|unit| unit.0.grid == overlay.grid);
         for (_, active) in on_grid.take(overlay.paths) {
-            pen.path(active.remaining(), 0.0, UNIT_PATH);
+            pen.path(active.remaining(), 0.0, Srgba::WHITE.with_alpha(0.45));
         }
-        if let Some(grid) = state.grid().filter(|_| overlay.landmarks) {
-            grid.landmarks().for_each(|pos| pen.ring(pos, LANDMARK));
+        if overlay.landmarks {
+            grid.landmarks()
+                .for_each(|pos| pen.mark(pos, Shape::Ring, PINK));
+        }
+        if layers.passages {
+            grid.links()
+                .take(MOST)
+                .for_each(|link| _ = pen.arrow(link.from, link.to, SKY));
+            grid.edge_costs()
+                .take(MOST)
+                .for_each(|(from, to, _)| _ = pen.side(from, to, YELLOW));
+            grid.forbidden_steps()
+                .take(MOST)
+                .for_each(|(from, to)| _ = pen.side(from, to, Srgba::BLACK));
+        }
+        if layers.gates {
+            let gates = grid
+                .indexes()
+                .hierarchy
+                .gates()
+                .filter_map(|cell| state.unit_to_world(grid.costmap.lattice.pos(cell)));
+            gates
+                .take(MOST)
+                .for_each(|point| pen.mark_at(point, Shape::Diamond, 0.4, Srgba::WHITE));
+        }
+        if let Some((nav, field)) = layers.field.and_then(|it| fields.get(it).ok())
+            && let Some(grid) = figures.grids.get(nav.grid).ok().and_then(GridState::grid)
+        {
+            for pos in pen
+                .tiles_in_view()
+                .into_iter()
+                .filter(|&pos| grid.is_open(pos))
+            {
+                field
+                    .next(grid, pos)
+                    .and_then(|next| pen.pointer(pos, next, Srgba::WHITE));
+            }
+        }
+        if let Some(occupancy) = occupancy.as_ref().filter(|_| layers.occupancy) {
+            let held = pen
+                .tiles_in_view()
+                .into_iter()
+                .filter(|&pos| occupancy.holder(overlay.grid, pos).is_some());
+            held.for_each(|pos| pen.mark(pos, Shape::Square, Srgba::WHITE));
+        }
+        let troubled = figures
+            .on(state)
+            .take_while(|_| layers.troubles)
+            .filter_map(|(unit, trouble)| Some((unit, trouble?.mark())));
+        for (unit, (shape, color)) in troubled.take(MOST) {
+            figures
+                .point(unit)
+                .into_iter()
+                .for_each(|point| pen.mark_at(point, shape, 1.2, color));
+            figures.draw_wait(pen, unit);
         }
         let Some(search) = search else { continue };
         for (lane, (tiles, color)) in search.paths.iter().enumerate() {
             pen.path(tiles, lane as f32 * PATH_GAP, *color);
         }
-        for &(pos, color) in &search.marks {
-            pen.ring(pos, color);
-        }
-    }
-}
-
-fn pixel_size((camera, transform): (&Camera, &GlobalTransform)) -> Option<f32> {
-    let world = |pixel| camera.viewport_to_world_2d(transform, pixel).ok();
-    Some(world(Vec2::ZERO)?.distance(world(Vec2::X * 100.0)?) / 100.0)
-}
-
-struct Pen<'a, 'w, 's> {
-    gizmos: &'a mut Gizmos<'w, 's, OverlayGizmos>,
-    state: &'a GridState,
-    /// The size of a pixel in the world.
-    pixel: f32,
-}
-
-impl Pen<'_, '_, '_> {
-    /// Draws `tiles`, set `aside` pixels to the left, with one segment for each straight run.
-    fn path(&mut self, tiles: &[TilePos], aside: f32, color: Color) {
-        let Some(lattice) = self.state.grid().map(|grid| &grid.costmap.lattice) else {
-            return;
-        };
-        let crosses_no_seam = |&a: &TilePos, &b: &TilePos| {
-            let line = lattice.coords_of(b) - lattice.coords_of(a);
-            lattice.shortest(line) == line
-        };
-        tiles
-            .chunk_by(crosses_no_seam)
-            .for_each(|part| self.strip(part, aside, color));
-    }
-
-    fn strip(&mut self, tiles: &[TilePos], aside: f32, color: Color) {
-        let mut corners: Vec<Vec2> = Vec::new();
-        for point in tiles
+        search
+            .marks
             .iter()
-            .filter_map(|&pos| self.state.unit_to_world(pos))
-        {
-            if let [.., before, last] = corners[..]
-                && (last - before).angle_to(point - last).abs() < 0.01
-            {
-                corners.pop();
-            }
-            corners.push(point);
-        }
-        let shifted = (0..corners.len()).map(|at| {
-            let (before, here) = (corners[at.saturating_sub(1)], corners[at]);
-            let after = *corners.get(at + 1).unwrap_or(&here);
-            let heading = (here - before).normalize_or_zero() + (after - here).normalize_or_zero();
-            here + heading.normalize_or_zero().perp() * aside * self.pixel
-        });
-        self.gizmos.linestrip_2d(shifted, color);
-    }
-
-    fn ring(&mut self, pos: TilePos, color: Color) {
-        let Some(centre) = self.state.unit_to_world(pos) else {
-            return;
-        };
-        let span = self.state.placements().first().map_or(0.0, |placement| {
-            placement.own_frame().vector(Vec2::Y).length()
-        });
-        let radius = (0.4 * span).max(LEAST_RADIUS * self.pixel);
-        // The dark edge shows on ground of the ring's own colour.
-        self.gizmos
-            .circle_2d(centre, radius + 2.0 * self.pixel, Color::BLACK);
-        self.gizmos.circle_2d(centre, radius, color);
+            .for_each(|&(pos, color)| pen.mark(pos, Shape::Ring, color));
     }
 }

@@ -10,8 +10,10 @@
 //! # }
 //! ```
 
+pub(crate) mod colors;
 mod lines;
 mod paint;
+mod pen;
 mod quad;
 pub(crate) mod throttle;
 
@@ -23,8 +25,8 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-pub use lines::OverlayGizmos;
-pub use paint::heat_color;
+pub(crate) use self::{lines::*, paint::*, pen::*};
+pub use self::{paint::heat_color, pen::OverlayGizmos};
 
 use crate::{
     grid::Grid,
@@ -41,13 +43,14 @@ impl Plugin for PathOverlayPlugin {
         if app.is_plugin_added::<Material2dPlugin<quad::QuadMaterial>>() {
             return;
         }
-        app.register_type::<PathOverlay>();
+        app.register_type::<PathOverlay>()
+            .register_type::<OverlayLayers>();
         if !app.is_plugin_added::<Mesh2dRenderPlugin>() || !app.is_plugin_added::<GizmoPlugin>() {
             return warn!("path overlays are not drawn: add their plugin after DefaultPlugins");
         }
         embedded_asset!(app, "quad.wgsl");
         let mut style = GizmoConfig::default();
-        style.line.width = 3.0;
+        style.line.width = 2.5;
         app.add_plugins(Material2dPlugin::<quad::QuadMaterial>::default())
             .insert_gizmo_config(OverlayGizmos, style)
             .add_systems(
@@ -70,7 +73,13 @@ impl Plugin for PathOverlayPlugin {
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
-#[require(Transform::from_xyz(0.0, 0.0, 900.0), Visibility, quad::OverlayQuads)]
+#[require(
+    Transform::from_xyz(0.0, 0.0, 900.0),
+    Visibility,
+    OverlayLayers,
+    Tints,
+    quad::OverlayQuads
+)]
 #[component(on_remove = quad::remove_quads)]
 #[must_use]
 pub struct PathOverlay {
@@ -109,6 +118,24 @@ impl PathOverlay {
     }
 }
 
+/// What else a [`PathOverlay`] draws. Nothing is on by default.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilepath"]
+pub struct OverlayLayers {
+    /// Links as arrows. A black side is a step that may not be taken, and a yellow one has an edge cost.
+    pub passages: bool,
+    /// The entity with a [`NavField`](crate::plugin::NavField), to be drawn as arrows.
+    #[entities]
+    pub field: Option<Entity>,
+    /// A square on each tile that an occupant holds.
+    pub occupancy: bool,
+    /// A mark on each unit that is waiting, provisional, blocked or failed, and an arrow to any that it waits for.
+    pub troubles: bool,
+    /// The gates of the hierarchy, where that has been made.
+    pub gates: bool,
+}
+
 /// What the colours of a [`PathOverlay`]'s tiles show.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[type_path = "bevy_tilepath"]
@@ -116,11 +143,15 @@ impl PathOverlay {
 pub enum Shading {
     /// Nothing.
     Off,
-    /// From green for a cost of 1 to red for the grid's costliest tile. Walls are black.
+    /// From dark blue for a cost of 1 to yellow for the grid's costliest tile. Walls are black.
     #[default]
     Costs,
     /// One colour for each set of tiles that can reach one another.
     Regions,
+    /// One colour for each kind of [`Terrain`](crate::grid::Terrain).
+    Terrain,
+    /// How many units have yet to cross each tile.
+    Traffic,
 }
 
 /// Beside a [`PathOverlay`], shows one search: its expanded tiles by [`heat_color`] of their cost

@@ -19,10 +19,12 @@ use bevy_ecs_tilemap::{
     tiles::TilePos,
 };
 
-use super::{PathOverlay, SearchOverlay, Shading, paint::paint, throttle::Throttle};
+use super::{
+    PathOverlay, SearchOverlay, Shading, Sources, Tints, paint::paint, throttle::Throttle,
+};
 use crate::{
     grid::{Grid, GridVersion, SignedTilePos, overlap},
-    plugin::{GridState, Placement},
+    plugin::{ActivePath, GridState, PathRequest, Placement},
 };
 
 /// Tiles are packed into rows this long, so that a grid of any shape fits a texture.
@@ -84,6 +86,7 @@ type Overlay = (
     Entity,
     Ref<'static, PathOverlay>,
     Option<Ref<'static, SearchOverlay>>,
+    Ref<'static, Tints>,
     &'static Visibility,
     &'static mut OverlayQuads,
 );
@@ -91,11 +94,13 @@ type Overlay = (
 pub(super) fn update_quads(
     mut overlays: Query<Overlay>,
     grids: Query<&GridState>,
+    units: Query<(&PathRequest, &ActivePath)>,
     mut store: QuadAssets,
     mut commands: Commands,
 ) {
-    for (entity, overlay, search, visibility, mut quads) in &mut overlays {
-        let has_heat = search.as_ref().is_some_and(|s| !s.explored.is_empty());
+    for (entity, overlay, search, tints, visibility, mut quads) in &mut overlays {
+        let has_heat =
+            search.as_ref().is_some_and(|s| !s.explored.is_empty()) || !tints.pixels.is_empty();
         let shows =
             visibility != Visibility::Hidden && (has_heat || overlay.shading != Shading::Off);
         let state = grids.get(overlay.grid).ok().filter(|_| shows);
@@ -110,13 +115,29 @@ pub(super) fn update_quads(
             quads.clear(&mut commands);
             quads.spawn(placements.len(), entity, &mut store, &mut commands);
         }
-        if search.as_ref().is_some_and(Ref::is_changed) {
+        // Routes and kinds change with no new version.
+        if search.as_ref().is_some_and(Ref::is_changed)
+            || tints.is_changed()
+            || matches!(overlay.shading, Shading::Traffic | Shading::Terrain)
+        {
             quads.painted = None;
         }
         let is_repainted = quads.painted != source && quads.throttle.is_due();
         if is_repainted {
             let began = Instant::now();
-            let pixels = paint(grid, overlay.shading, search.as_deref());
+            let base = state
+                .base
+                .and_then(|base| grids.get(base).ok())
+                .unwrap_or(state);
+            let on_grid = units.iter().filter(|unit| unit.0.grid == overlay.grid);
+            let routes = &mut on_grid.map(|unit| &unit.1.remaining()[1..]);
+            let pixels = paint(
+                grid,
+                overlay.shading,
+                Sources { base, routes },
+                search.as_deref(),
+                &tints,
+            );
             put(&mut store.images, &quads.colors, texture(pixels));
             trace!(
                 "painted {} tiles in {:?}",

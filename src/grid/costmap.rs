@@ -140,6 +140,13 @@ impl Costmap {
         self.cheapest
     }
 
+    pub fn costliest(&self) -> u8 {
+        self.census
+            .iter()
+            .rposition(|&count| count > 0)
+            .unwrap_or(0) as u8
+    }
+
     pub fn open_count(&self) -> usize {
         self.lattice.storage.tile_count() - self.census[0] as usize
     }
@@ -157,11 +164,7 @@ impl Costmap {
 
     /// The most that one step or link can cost.
     pub fn costliest_step(&self) -> u64 {
-        let costliest = self
-            .census
-            .iter()
-            .rposition(|&count| count > 0)
-            .unwrap_or(0) as u64;
+        let costliest = u64::from(self.costliest());
         let has_tolls = self.passages.has_tolls() || self.passages.link_count() > 0;
         costliest * self.steps.diagonal + u64::from(has_tolls) * 3 * u64::from(u8::MAX) * STEP
     }

@@ -353,6 +353,24 @@ impl Grid {
         }
     }
 
+    /// A copy with a table to be built for each of `sites`, and no other.
+    #[cfg_attr(not(feature = "tuner"), expect(dead_code))]
+    pub(crate) fn with_landmarks_at(&self, sites: &[TilePos]) -> Self {
+        let mut copy = self.without_landmarks();
+        let placed: Vec<_> = sites
+            .iter()
+            .filter_map(|&pos| self.costmap.ground_at(pos))
+            .collect();
+        let count = placed.len().try_into().unwrap_or(u8::MAX);
+        copy.set_landmark_settings(LandmarkSettings {
+            count,
+            min_tiles: 0,
+            ..Default::default()
+        });
+        copy.indexes.landmarks.placed = placed;
+        copy
+    }
+
     /// How far the landmark tables have come.
     pub fn landmark_status(&self) -> LandmarkStatus {
         self.indexes.landmarks.status()

@@ -12,7 +12,7 @@ mod support;
 use bevy::{
     ecs::{
         schedule::{InternedScheduleLabel, ScheduleConfigs, ScheduleLabel, SingleThreadedExecutor},
-        system::ScheduleSystem,
+        system::{AdapterSystem, ScheduleSystem},
     },
     prelude::*,
 };
@@ -96,6 +96,7 @@ impl Plugin for TilePathPlugin {
             .init_resource::<Rejections>()
             .init_resource::<Occupancy>()
             .init_resource::<LastSerial>()
+            .init_resource::<TickClock>()
             .register_type::<TileCost>()
             .register_type::<Terrain>()
             .register_type::<Sight>()
@@ -126,45 +127,37 @@ impl Plugin for TilePathPlugin {
             );
         let world = app.world_mut();
         let mirroring = (
-            unfiltered(world, measure_tiled_objects),
-            unfiltered(world, mirror_tiles),
-            unfiltered(world, mirror_profiles),
-            unfiltered(world, find_misplaced),
-            unfiltered(world, check_grids),
-            unfiltered(world, flag_changed_grids),
+            own(world, measure_tiled_objects),
+            own(world, mirror_tiles),
+            own(world, mirror_profiles),
+            own(world, find_misplaced),
+            own(world, check_grids),
+            own(world, flag_changed_grids),
         );
-        let validating = unfiltered(world, invalidate_paths);
+        let validating = own(world, invalidate_paths);
         let serving = (
-            unfiltered(world, find_starts),
-            unfiltered(world, take_shoves),
-            unfiltered(world, read_positions),
-            unfiltered(world, lead_to_stops),
-            unfiltered(world, locate_units),
-            unfiltered(world, escape_walls),
-            unfiltered(world, sight_targets),
-            unfiltered(world, take_requests),
+            own(world, find_starts),
+            own(world, take_shoves),
+            own(world, read_positions),
+            own(world, lead_to_stops),
+            own(world, locate_units),
+            own(world, escape_walls),
+            own(world, sight_targets),
+            own(world, take_requests),
             open_budget,
-            unfiltered(world, derive_profiles),
-            unfiltered(world, begin_updates),
-            unfiltered(world, serve_requests),
-            unfiltered(world, finish_updates),
-            unfiltered(world, flag_changed_grids),
+            own(world, derive_profiles),
+            own(world, begin_updates),
+            own(world, serve_requests),
+            own(world, finish_updates),
+            own(world, flag_changed_grids),
         );
         let moving = (
-            unfiltered(world, brief_occupants),
-            unfiltered(world, move_occupants),
-            unfiltered(world, follow_paths),
-            unfiltered(world, steer_units),
-            (
-                unfiltered(world, report_tiles),
-                unfiltered(world, report_holds),
-            )
-                .chain_ignore_deferred(),
-            (
-                unfiltered(world, report_progress),
-                unfiltered(world, report_rejections),
-            )
-                .chain_ignore_deferred(),
+            own(world, brief_occupants),
+            own(world, move_occupants),
+            own(world, follow_paths),
+            own(world, steer_units),
+            (own(world, report_tiles), own(world, report_holds)).chain_ignore_deferred(),
+            (own(world, report_progress), own(world, report_rejections)).chain_ignore_deferred(),
         );
         let [mirroring, validating, ending] = match self.mode {
             Mode::Fastest => [
@@ -173,11 +166,8 @@ impl Plugin for TilePathPlugin {
                 publish.into_configs(),
             ],
             Mode::Replayable => {
-                let validating = (validating, unfiltered(world, begin_updates)).chain();
-                let (settle, verify) = (
-                    unfiltered(world, settle),
-                    unfiltered(world, bar_foreign_paths),
-                );
+                let validating = (validating, own(world, begin_updates)).chain();
+                let (settle, verify) = (own(world, settle), own(world, bar_foreign_paths));
                 app.add_systems(Rerun::Settle, settle)
                     .add_systems(Rerun::Verify, verify);
                 [
@@ -190,7 +180,7 @@ impl Plugin for TilePathPlugin {
         app.add_systems(
             self.schedule,
             (
-                (start_clock, mirroring).chain().in_set(Mirror),
+                mirroring.in_set(Mirror),
                 validating.in_set(Judge),
                 serving.chain().in_set(Serve),
                 (moving.chain(), ending).chain().in_set(Move),
@@ -214,4 +204,14 @@ fn rerunnable(
             schedule.set_executor(SingleThreadedExecutor::new());
         });
     (move |world: &mut World| world.run_schedule(Rerun::Phase(phase))).into_configs()
+}
+
+/// One of the plugin's systems: it sees disabled entities, and its time is counted.
+fn own<M, S: IntoSystem<(), (), M>>(
+    world: &mut World,
+    system: S,
+) -> AdapterSystem<TickClock, S::System> {
+    let system = unfiltered(world, system);
+    let name = system.name();
+    AdapterSystem::new(world.resource::<TickClock>().clone(), system, name)
 }

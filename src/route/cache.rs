@@ -8,7 +8,7 @@ use bevy::{
 
 use crate::{
     grid::{Grid, GridVersion, Identity},
-    route::{PathError, PathQuery, PathResult, Searcher, Validity, still_fails, validate},
+    route::{Path, PathError, PathQuery, PathResult, Searcher, Validity, still_fails, validate},
 };
 
 /// How much a [`PathCache`] may hold.
@@ -149,6 +149,13 @@ impl PathCache {
             self.insert(grid, query, &result, grid.version());
             result
         })
+    }
+
+    /// The paths that it holds, the more recent first.
+    #[cfg_attr(not(feature = "tuner"), expect(dead_code))]
+    pub(crate) fn paths(&self) -> impl Iterator<Item = (&PathQuery, &Path)> {
+        let entries = self.recent.entries.iter().chain(&self.older.entries);
+        entries.filter_map(|(query, entry)| Some((query, entry.result.as_ref().ok()?)))
     }
 
     /// The counts since this was last called.

@@ -110,7 +110,10 @@ impl fmt::Display for Candidate {
         let search = &self.search;
         write!(f, "{}", search.algorithm)?;
         if search.algorithm.is_informed() {
-            write!(f, " {}", search.heuristic)?;
+            match &search.heuristic {
+                Heuristic::Formula(formula) => write!(f, " [{:.24}]", formula.as_str())?,
+                other => write!(f, " {other}")?,
+            }
         }
         if self.tables > 0 {
             write!(f, "({})", self.tables)?;

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     grid::{Cost, Grid, GridVersion, LandmarkSettings},
     route::{PathError, PathQuery, SearchSettings},
-    search::Guarantee,
+    search::{Algorithm, Guarantee},
 };
 
 /// Each request's time is the least of this many, which leaves out cold caches and interruptions.
@@ -49,6 +49,8 @@ pub struct Comparison {
     searcher: TimedSearcher,
     trial: Trial,
     scores: Vec<Score>,
+    /// The index of each scored setting's worst query.
+    worst: Vec<(Candidate, usize)>,
     failures: Vec<(Candidate, PathError)>,
 }
 
@@ -95,7 +97,8 @@ struct Trial {
     times: Vec<Duration>,
     expanded: u64,
     extra: Cost,
-    worst_extra: f64,
+    /// The extra cost and the expansions of the worst query, and its index.
+    worst: (f64, u64, usize),
 }
 
 debug_by!(Comparison { is_finished });
@@ -133,6 +136,7 @@ impl Comparison {
             searcher: TimedSearcher::default(),
             trial: Trial::default(),
             scores: Vec::new(),
+            worst: Vec::new(),
             failures: Vec::new(),
         }
     }
@@ -177,6 +181,12 @@ impl Comparison {
         &self.scores
     }
 
+    /// The request on which a scored setting had the most extra cost, or with none, the most expansions.
+    pub fn worst_request(&self, candidate: &Candidate) -> Option<&PathQuery> {
+        self.queries
+            .get(self.worst.iter().find(|worst| worst.0 == *candidate)?.1)
+    }
+
     /// The settings that missed a path, and why. Each was dropped at its first miss.
     pub fn failures(&self) -> &[(Candidate, PathError)] {
         &self.failures
@@ -193,6 +203,9 @@ impl Comparison {
         };
         let tables = candidate.landmarks.unwrap_or(LandmarkSettings::OFF);
         self.grid.set_landmark_settings(tables);
+        if candidate.search.algorithm == Algorithm::Hierarchical {
+            self.grid.want_hierarchy();
+        }
         if self.grid.maintain(STEP) > 0 {
             return true;
         }
@@ -223,7 +236,10 @@ impl Comparison {
                 (Ok(path), Some(cheapest)) => {
                     let extra = path.cost() - cheapest;
                     trial.extra = trial.extra + extra;
-                    trial.worst_extra = trial.worst_extra.max(share(extra, cheapest));
+                    let this = (share(extra, cheapest), run.expanded, index);
+                    if this > trial.worst {
+                        trial.worst = this;
+                    }
                 }
                 (Err(error), Some(_)) => return self.conclude(Err(error)),
                 (_, None) => {}
@@ -243,13 +259,14 @@ impl Comparison {
         match time {
             Err(error) => self.failures.push((candidate, error)),
             Ok(time) => {
+                self.worst.push((candidate.clone(), trial.worst.2));
                 self.scores.push(Score {
                     guarantee: candidate.search.guarantee(self.grid.topology()),
                     candidate,
                     time,
                     expanded: trial.expanded as f64 / self.queries.len() as f64,
                     mean_extra: share(trial.extra, self.cheapest.iter().flatten().copied().sum()),
-                    worst_extra: trial.worst_extra,
+                    worst_extra: trial.worst.0,
                 });
                 self.scores.sort_by_key(|score| score.time);
             }

@@ -13,6 +13,7 @@ use bevy::{
             MouseWheel, accumulate_mouse_motion_system, accumulate_mouse_scroll_system,
             mouse_button_input_system,
         },
+        touch::{TouchPhase, touch_screen_input_system},
     },
     prelude::*,
     window::WindowEvent,
@@ -26,13 +27,14 @@ pub(super) fn plugin(app: &mut App) {
         PreUpdate,
         (
             // Within the set, so that nothing ordered after Bevy's input sees what is taken.
-            (take_mouse, take_keys)
+            (take_mouse, take_touches, take_keys)
                 .chain()
                 .in_set(InputSystems)
                 .after(keyboard_input_system)
                 .after(mouse_button_input_system)
                 .after(accumulate_mouse_motion_system)
-                .after(accumulate_mouse_scroll_system),
+                .after(accumulate_mouse_scroll_system)
+                .after(touch_screen_input_system),
             // egui reads these messages, so they stay until it has.
             take_messages
                 .after(InputSystems)
@@ -61,6 +63,10 @@ pub(super) struct InputCapture {
     pub picks: Vec<Vec2>,
     cursor: Option<Vec2>,
     held: Vec<MouseButton>,
+    /// Whether the left button has been down since it picked.
+    is_dragging: bool,
+    /// The touches that began on the panel or picked, and whether each has ended.
+    touches: Vec<(u64, bool)>,
     took_buttons: bool,
     took_wheel: bool,
 }
@@ -75,6 +81,11 @@ impl InputCapture {
         self.cursor.filter(is_clear)
     }
 
+    /// Where a press that picked has been dragged to.
+    pub fn drag(&self) -> Option<Vec2> {
+        self.cursor_on_map().filter(|_| self.is_dragging)
+    }
+
     fn is_its(&self, window: Entity) -> bool {
         self.claim.window.is_none_or(|own| own == window)
     }
@@ -87,12 +98,14 @@ impl InputCapture {
     fn takes(&mut self, input: &MouseButtonInput) -> bool {
         let was_held = self.held.contains(&input.button);
         self.held.retain(|&button| button != input.button);
+        self.is_dragging &= input.button != MouseButton::Left;
         if !input.state.is_pressed() {
             return was_held;
         }
         let is_pick =
             self.claim.is_picking && self.is_its(input.window) && input.button == MouseButton::Left;
         self.picks.extend(self.cursor_on_map().filter(|_| is_pick));
+        self.is_dragging |= is_pick && self.cursor_on_map().is_some();
         let is_taken = is_pick || self.is_over_panel();
         self.held.extend(is_taken.then_some(input.button));
         is_taken
@@ -132,6 +145,43 @@ fn take_mouse(
     }
 }
 
+fn take_touches(
+    mut inputs: MessageReader<TouchInput>,
+    mut input_capture: ResMut<InputCapture>,
+    mut touches: ResMut<Touches>,
+) {
+    let capture = &mut *input_capture;
+    capture.touches.retain(|&(_, has_ended)| !has_ended);
+    for input in inputs.read() {
+        let Capture {
+            area,
+            has_popup,
+            is_picking,
+            ..
+        } = capture.claim;
+        let is_on_panel = has_popup || area.is_some_and(|area| area.contains(input.position));
+        match input.phase {
+            TouchPhase::Started if capture.is_its(input.window) && (is_on_panel || is_picking) => {
+                capture.touches.push((input.id, false));
+                capture
+                    .picks
+                    .extend((!is_on_panel).then_some(input.position));
+            }
+            TouchPhase::Started | TouchPhase::Moved => {}
+            TouchPhase::Ended | TouchPhase::Canceled => capture
+                .touches
+                .iter_mut()
+                .for_each(|it| it.1 |= it.0 == input.id),
+        }
+    }
+    for &(id, _) in &capture.touches {
+        touches.release(id);
+        touches.clear_just_pressed(id);
+        touches.clear_just_released(id);
+        touches.clear_just_canceled(id);
+    }
+}
+
 fn take_keys(
     input_capture: Res<InputCapture>,
     mut tuner: ResMut<Tuner>,
@@ -161,6 +211,7 @@ struct InputMessages<'w> {
     motion: ResMut<'w, Messages<MouseMotion>>,
     wheel: ResMut<'w, Messages<MouseWheel>>,
     keys: ResMut<'w, Messages<KeyboardInput>>,
+    touches: ResMut<'w, Messages<TouchInput>>,
 }
 
 fn take_messages(input_capture: Res<InputCapture>, mut messages: InputMessages) {
@@ -169,6 +220,9 @@ fn take_messages(input_capture: Res<InputCapture>, mut messages: InputMessages) 
     }
     if input_capture.took_buttons || !input_capture.held.is_empty() {
         messages.motion.clear();
+    }
+    if !input_capture.touches.is_empty() {
+        messages.touches.clear();
     }
     if input_capture.took_wheel {
         messages.wheel.clear();
@@ -180,7 +234,7 @@ fn take_messages(input_capture: Res<InputCapture>, mut messages: InputMessages) 
 
 #[cfg(test)]
 mod tests {
-    use bevy::input::{ButtonState, InputPlugin, mouse::MouseScrollUnit, touch::TouchPhase};
+    use bevy::input::{ButtonState, InputPlugin, mouse::MouseScrollUnit};
 
     use super::*;
     use crate::tuner::TunerPlugin;
@@ -303,6 +357,33 @@ mod tests {
         let mut game = Game::new();
         assert!(!game.point(PANEL).sees_wheel());
         assert!(game.point(MAP).sees_wheel());
+    }
+
+    #[test]
+    fn a_touch_belongs_to_whoever_it_began_on() {
+        for (from, to, is_seen) in [(PANEL, MAP, false), (MAP, PANEL, true)] {
+            let mut game = Game::new();
+            for (phase, position) in [
+                (TouchPhase::Started, from),
+                (TouchPhase::Moved, to),
+                (TouchPhase::Ended, to),
+            ] {
+                game.send(TouchInput {
+                    phase,
+                    position,
+                    window: WINDOW,
+                    force: None,
+                    id: 7,
+                })
+                .0
+                .update();
+                let touches = game.0.world().resource::<Touches>();
+                assert_eq!(
+                    touches.get_pressed(7).is_some() || touches.just_released(7),
+                    is_seen
+                );
+            }
+        }
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! A panel for tuning the search inside the running game (feature `tuner`).
+//! A panel that says why units do what they do, and tunes the search, inside the running game (feature `tuner`).
 //!
 //! ```no_run
 //! # use bevy::prelude::*;
@@ -9,25 +9,29 @@
 
 mod candidate;
 mod compare;
+mod dock;
+mod draw;
+mod explain;
 mod input_capture;
 mod panel;
 mod playback;
 mod probe;
 mod session;
 mod timed;
+mod trips;
 
 use core::time::Duration;
 use std::path::PathBuf;
 
 use bevy::{camera::RenderTarget, prelude::*, render::RenderPlugin};
 use bevy_egui::{
-    EguiContext, EguiPlugin, EguiPostUpdateSet, EguiPreUpdateSet, EguiPrimaryContextPass,
-    PrimaryEguiContext,
+    EguiContext, EguiPlugin, EguiPreUpdateSet, EguiPrimaryContextPass, PrimaryEguiContext,
 };
 
 pub use candidate::Candidate;
 pub use compare::{Comparison, Score, Tolerance};
 pub use probe::{Probe, Reading};
+pub use trips::Trips;
 
 use crate::{debug::PathOverlayPlugin, plugin::TilePathSystems};
 
@@ -67,6 +71,8 @@ impl Default for TunerPlugin {
 pub struct Tuner {
     /// Whether the panel and its overlay are shown. A closed tuner does no work.
     pub is_open: bool,
+    /// Whether the panel keeps to the right edge, and the cameras' pictures shrink to the room that is left.
+    pub is_docked: bool,
     /// The key that opens and closes it.
     pub key: KeyCode,
     /// The grid being tuned. Unless that exists, it becomes the one that has answered most requests.
@@ -79,6 +85,7 @@ impl Default for Tuner {
     fn default() -> Self {
         Self {
             is_open: false,
+            is_docked: false,
             key: KeyCode::F1,
             grid: None,
             slice: Duration::from_millis(4),
@@ -98,17 +105,22 @@ impl Plugin for TunerPlugin {
         app.add_plugins((PathOverlayPlugin, input_capture::plugin))
             .init_resource::<session::Session>()
             .insert_resource(panel::Panel::new(&self.file))
-            .add_systems(Update, session::update)
+            .init_resource::<explain::Journal>()
+            .add_systems(Update, (dock::make_room, session::update).chain())
+            .add_systems(
+                PostUpdate,
+                (explain::keep_journal, draw::draw)
+                    .chain()
+                    .after(TilePathSystems::Move)
+                    .before(TransformSystems::Propagate),
+            )
             .add_systems(EguiPrimaryContextPass, panel::show);
     }
 
     // Only now is it known whether the game adds egui itself.
     fn finish(&self, app: &mut App) {
         if app.is_plugin_added::<RenderPlugin>() && !app.is_plugin_added::<EguiPlugin>() {
-            // Drawing the panel in the middle of a tick would count towards the tick's time.
-            let drawing = EguiPostUpdateSet::EndPass.after(TilePathSystems::Move);
             app.add_plugins(EguiPlugin::default())
-                .configure_sets(PostUpdate, drawing)
                 .add_systems(PreUpdate, keep_context.after(EguiPreUpdateSet::BeginPass));
             // Bevy finishes only the plugins that it had when it began finishing.
             EguiPlugin::default().finish(app);

@@ -1,53 +1,44 @@
-//! Picking a probe's ends, and playing it.
+//! Playing one trip's search, under the grid's settings and under others beside them.
 
 use core::time::Duration;
 
 use bevy::{platform::time::Instant, prelude::*};
-use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::Probe;
 use crate::{
-    debug::{SearchOverlay, throttle::Throttle},
+    debug::{SearchOverlay, Tints, colors::*, throttle::Throttle},
     grid::Grid,
-    route::SearchSettings,
+    route::{PathQuery, SearchSettings},
 };
 
-pub(super) const START: Srgba = Srgba::rgb(0.3, 1.0, 0.45);
-pub(super) const GOAL: Srgba = Srgba::rgb(1.0, 0.3, 0.3);
 pub(super) const FOUND: Srgba = Srgba::WHITE;
-pub(super) const CHEAPEST: Srgba = Srgba::rgb(0.1, 0.9, 0.4);
+pub(super) const CHEAPEST: Srgba = YELLOW;
+pub(super) const PINNED: Srgba = PINK;
+/// The tiles reached under the present settings alone, the pinned ones alone, and both.
+pub(super) const REACHED: [Srgba; 3] = [ORANGE, BLUE, Srgba::rgb(0.45, 0.45, 0.5)];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum End {
-    Start,
-    Goal,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum PlaybackMode {
     #[default]
     Paused,
-    /// One expansion, and then paused.
-    Step,
     Playing,
     /// As fast as the time slice allows.
     ToTheEnd,
 }
 
 pub(super) struct Playback {
-    pub start: Option<TilePos>,
-    pub goal: Option<TilePos>,
-    /// The end that the next click on the map sets.
-    pub picking: Option<End>,
     pub mode: PlaybackMode,
     /// Expansions a second.
     pub speed: f64,
-    /// Dropped to begin again.
-    pub probe: Option<Probe>,
-    /// The part of an expansion that earlier frames have earned.
-    earned: f64,
+    /// Settings to run beside the grid's.
+    pub pinned: Option<SearchSettings>,
+    pub shows_parents: bool,
+    /// Under the grid's settings, and under the pinned ones.
+    pub probes: [Option<Probe>; 2],
+    /// The expansions that the searches are to be at.
+    position: f64,
     /// The expansions and paths last drawn.
-    drawn: Option<(u64, bool, bool)>,
+    drawn: Option<[Option<(u64, bool, bool)>; 2]>,
     /// Listing what a search has reached reads the whole grid.
     throttle: Throttle,
 }
@@ -55,106 +46,151 @@ pub(super) struct Playback {
 impl Default for Playback {
     fn default() -> Self {
         Self {
-            start: None,
-            goal: None,
-            picking: None,
-            mode: PlaybackMode::default(),
+            mode: default(),
             speed: 200.0,
-            probe: None,
-            earned: 0.0,
+            pinned: None,
+            shows_parents: false,
+            probes: default(),
+            position: 0.0,
             drawn: None,
-            throttle: Throttle::default(),
+            throttle: default(),
         }
     }
 }
 
 impl Playback {
-    pub fn pick(&mut self, tile: TilePos) {
-        match self.picking.take() {
-            Some(End::Start) => {
-                self.start = Some(tile);
-                self.picking = self.goal.is_none().then_some(End::Goal);
-            }
-            Some(End::Goal) => self.goal = Some(tile),
-            None => return,
-        }
-        (self.probe, self.drawn) = (None, None);
+    /// Begins again, on the grid as it now is.
+    pub fn restart(&mut self) {
+        (self.probes, self.drawn, self.position) = default();
+    }
+
+    pub fn draw_again(&mut self) {
+        self.drawn = None;
+    }
+
+    /// Pauses, so many `expansions` on or back.
+    pub fn step(&mut self, expansions: f64) {
+        let reached = self
+            .probes
+            .iter()
+            .flatten()
+            .map(|probe| probe.counters().expanded)
+            .max();
+        (self.mode, self.position) = (
+            PlaybackMode::Paused,
+            (reached.unwrap_or(0) as f64 + expansions).max(0.0),
+        );
     }
 
     pub fn has_ended(&self) -> bool {
-        (self.probe.as_ref()).is_some_and(|probe| probe.result().is_some())
+        self.probes[0].is_some()
+            && self
+                .probes
+                .iter()
+                .flatten()
+                .all(|probe| probe.result().is_some())
     }
 
     /// Plays for one frame of length `delta`, working for at most `slice`.
     pub fn advance(
         &mut self,
         grid: &Grid,
+        query: &PathQuery,
         search: &SearchSettings,
-        delta: Duration,
-        slice: Duration,
+        [delta, slice]: [Duration; 2],
     ) {
-        let Some((start, goal)) = self.start.zip(self.goal) else {
-            return;
-        };
-        let has_ended = self.has_ended();
-        let is_outdated =
-            |probe: &mut Probe| probe.settings() != search || needs_a_new_copy(probe, grid);
-        if let Some(old) = self.probe.take_if(is_outdated) {
-            // Whoever has seen the end wants to see what a new setting makes of it.
-            if has_ended {
-                self.mode = PlaybackMode::ToTheEnd;
-            }
-            // A slider changes the settings on every frame, and a large grid is slow to copy.
-            let is_reused = old.grid().version() == grid.version() && !needs_a_new_copy(&old, grid);
-            self.probe = is_reused.then(|| old.with_settings(search.clone()));
-            self.drawn = None;
+        // Whoever has seen the end wants to see what a new setting makes of it.
+        if self.mode == PlaybackMode::ToTheEnd
+            || (self.has_ended() && self.mode == PlaybackMode::Playing)
+        {
+            self.position = f64::MAX;
+        } else if self.mode == PlaybackMode::Playing {
+            self.position += self.speed * delta.as_secs_f64();
         }
-        let probe = self.probe.get_or_insert_with(|| {
-            self.drawn = None;
-            Probe::new(grid, start, goal, search.clone())
-        });
-        probe.allow(match self.mode {
-            PlaybackMode::Paused => 0,
-            PlaybackMode::Step => {
-                self.mode = PlaybackMode::Paused;
-                1
+        for (slot, settings) in self
+            .probes
+            .iter_mut()
+            .zip([Some(search), self.pinned.as_ref()])
+        {
+            if let Some(old) = slot.take_if(|probe| {
+                Some(probe.settings()) != settings || needs_a_new_copy(probe, grid)
+            }) {
+                // A slider changes the settings on every frame, and a large grid is slow to copy.
+                let is_reused =
+                    old.grid().version() == grid.version() && !needs_a_new_copy(&old, grid);
+                *slot = settings
+                    .filter(|_| is_reused)
+                    .map(|settings| old.with_settings(settings.clone()));
+                self.drawn = None;
             }
-            PlaybackMode::Playing => {
-                self.earned = self.earned.fract() + self.speed * delta.as_secs_f64();
-                self.earned as u64
+            if let Some(settings) = settings {
+                let probe =
+                    slot.get_or_insert_with(|| Probe::of(grid, query.clone(), settings.clone()));
+                probe.seek(self.position as u64);
+                probe.advance(slice / (1 + u32::from(self.pinned.is_some())));
             }
-            PlaybackMode::ToTheEnd => u64::MAX,
-        });
-        probe.advance(slice);
+        }
     }
 
     /// What to draw, if that has changed since it was last asked.
-    pub fn redraw(&mut self) -> Option<SearchOverlay> {
-        let probe = self.probe.as_ref();
-        let (path, cheapest) = (probe.and_then(Probe::path), probe.and_then(Probe::cheapest));
-        let cheapest = cheapest.filter(|_| self.has_ended());
-        let expanded = probe.map_or(0, |probe| probe.counters().expanded);
-        let now = (expanded, path.is_some(), cheapest.is_some());
+    pub fn redraw(&mut self) -> Option<(SearchOverlay, Tints)> {
+        let progress = |probe: &Probe| {
+            (
+                probe.counters().expanded,
+                probe.result().is_some(),
+                probe.cheapest().is_some(),
+            )
+        };
+        let now = self
+            .probes
+            .each_ref()
+            .map(|probe| probe.as_ref().map(progress));
         if !self.throttle.is_due() || self.drawn.replace(now) == Some(now) {
             return None;
         }
-        let began = Instant::now();
-        let paths = [(path, FOUND), (cheapest, CHEAPEST)].into_iter();
-        let marks = [(self.start, START), (self.goal, GOAL)].into_iter();
-        let overlay = SearchOverlay {
-            paths: paths
-                .filter_map(|(path, color)| Some((path?.tiles().to_vec(), color.into())))
-                .collect(),
-            marks: marks
-                .filter_map(|(end, color)| Some((end?, color.into())))
-                .collect(),
-            ..probe.map_or_else(default, |probe| {
-                SearchOverlay::new(probe.searcher(), probe.grid())
-            })
+        let (began, [probe, pinned]) = (Instant::now(), self.probes.each_ref().map(Option::as_ref));
+        let cheapest = probe.and_then(Probe::cheapest).filter(|_| self.has_ended());
+        let paths = [
+            (probe.and_then(Probe::path), FOUND),
+            (cheapest, CHEAPEST),
+            (pinned.and_then(Probe::path), PINNED),
+        ];
+        let (mut overlay, tints) = match (probe, pinned) {
+            (Some(probe), Some(pinned)) => (default(), side_by_side(probe, pinned)),
+            (Some(probe), None) => (
+                SearchOverlay::new(probe.searcher(), probe.grid()),
+                default(),
+            ),
+            (None, _) => default(),
         };
+        overlay.paths = paths
+            .into_iter()
+            .filter_map(|(path, color)| Some((path?.tiles().to_vec(), color.into())))
+            .collect();
         self.throttle.note_run(began);
-        Some(overlay)
+        Some((overlay, tints))
     }
+}
+
+fn side_by_side(probe: &Probe, pinned: &Probe) -> Tints {
+    let (mut tints, [own, theirs, both]) = (
+        Tints::over(probe.grid()),
+        REACHED.map(|color| color.to_u8_array()),
+    );
+    pinned
+        .searcher()
+        .explored(pinned.grid())
+        .for_each(|tile| tints.set(tile.pos, theirs));
+    for tile in probe.searcher().explored(probe.grid()) {
+        tints.set(
+            tile.pos,
+            pinned
+                .searcher()
+                .explored_at(pinned.grid(), tile.pos)
+                .map_or(own, |_| both),
+        );
+    }
+    tints
 }
 
 /// Whether the grid's settings have changed. Edits to tiles do not count, or a busy map could not
@@ -165,4 +201,46 @@ fn needs_a_new_copy(probe: &Probe, grid: &Grid) -> bool {
     let tables_differ = then.planned != now.planned || then.ready + 1 < now.ready;
     probe.grid().topology() != grid.topology()
         || (tables_differ && now.ready + usize::from(now.weakened > 0) >= now.planned)
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy_ecs_tilemap::{map::TilemapSize, tiles::TilePos};
+
+    use super::*;
+    use crate::{grid::Topology, route::Pruning, search::Algorithm};
+
+    #[test]
+    fn two_searches_go_on_and_back_together_and_each_tile_has_a_parent_nearer_the_start() {
+        let grid = Grid::new(TilemapSize::new(9, 9), Topology::FOUR_WAY).unwrap();
+        let query = PathQuery::new(TilePos::new(0, 0), TilePos::new(8, 8));
+        let search = SearchSettings::default().with_pruning(Pruning::Off);
+        let mut playback = Playback {
+            pinned: Some(search.clone().with_algorithm(Algorithm::Dijkstra)),
+            ..default()
+        };
+        let mut step = |by| {
+            playback.step(by);
+            playback.advance(
+                &grid,
+                &query,
+                &search,
+                [Duration::ZERO, Duration::from_secs(60)],
+            );
+            playback
+                .probes
+                .each_ref()
+                .map(|probe| Vec::from_iter(probe.as_ref().unwrap().searcher().explored(&grid)))
+        };
+        let at_five = step(5.0);
+        assert_ne!(at_five[0], at_five[1]);
+        assert_ne!(step(1.0), at_five);
+        assert_eq!(step(-1.0), at_five);
+
+        let probe = playback.probes[1].as_ref().unwrap();
+        for tile in at_five[1].iter().filter(|tile| tile.pos != query.from) {
+            let parent = probe.searcher().parent_of(&grid, tile.pos).unwrap();
+            assert_eq!(parent.x + parent.y + 1, tile.pos.x + tile.pos.y);
+        }
+    }
 }

@@ -51,7 +51,19 @@ debug_by!(Probe {});
 impl Probe {
     /// A search that has expanded nothing yet.
     pub fn new(grid: &Grid, from: TilePos, to: TilePos, settings: SearchSettings) -> Self {
-        Self::on(grid.clone(), PathQuery::new(from, to), settings)
+        Self::of(grid, PathQuery::new(from, to), settings)
+    }
+
+    /// The same for any query. `settings` take the place of its own.
+    pub fn of(grid: &Grid, query: PathQuery, settings: SearchSettings) -> Self {
+        Self::on(
+            grid.clone(),
+            PathQuery {
+                settings: None,
+                ..query
+            },
+            settings,
+        )
     }
 
     /// The same trip on the same copy of the grid, begun again with other settings.
@@ -60,25 +72,40 @@ impl Probe {
     }
 
     fn on(grid: Grid, query: PathQuery, settings: SearchSettings) -> Self {
-        let mut watched = Searcher::default();
-        watched.count_violations(true);
-        watched.start(&grid, &query.clone().with_settings(settings.clone()));
-        // A search that is refused has its answer already.
-        let result = match watched.resume(&grid, 0) {
-            Poll::Ready(result) => Some(result),
-            Poll::Pending => None,
-        };
-        Self {
+        let mut probe = Self {
             grid,
             query,
             settings,
-            watched,
+            watched: Searcher::default(),
             owed: 0,
-            result,
+            result: None,
             timer: TimedSearcher::default(),
             cheapest: None,
             times: Vec::new(),
+        };
+        probe.watched.count_violations(true);
+        probe.begin();
+        probe
+    }
+
+    fn begin(&mut self) {
+        self.watched.start(
+            &self.grid,
+            &self.query.clone().with_settings(self.settings.clone()),
+        );
+        // A search that is refused has its answer already.
+        self.result = match self.watched.resume(&self.grid, 0) {
+            Poll::Ready(result) => Some(result),
+            Poll::Pending => None,
+        };
+    }
+
+    /// Asks [`Self::advance`] to bring the search to so many `expansions` in all. To go back, it begins again.
+    pub fn seek(&mut self, expansions: u64) {
+        if expansions < self.counters().expanded {
+            self.begin();
         }
+        self.allow(expansions - self.counters().expanded);
     }
 
     /// Asks [`Self::advance`] for the next `nodes` expansions, in place of any still to do.
@@ -171,7 +198,10 @@ impl Probe {
 
     fn measure(&mut self) -> bool {
         if self.cheapest.is_none() {
-            let run = self.timer.step(&self.grid, || self.query.clone());
+            let run = self.timer.step(&self.grid, || PathQuery {
+                max_nodes: None,
+                ..self.query.clone()
+            });
             self.cheapest = run.map(|run| run.result);
         } else if self.times.len() < TIMINGS {
             let query = || self.query.clone().with_settings(self.settings.clone());

@@ -19,6 +19,10 @@ impl Tuning {
             (search.algorithm, search.pruning, movement.diagonals);
         let heuristic = match &search.heuristic {
             Heuristic::Custom(_) => "your_heuristic".into(),
+            Heuristic::Formula(formula) => format!(
+                "Heuristic::Formula({:?}.parse().unwrap())",
+                formula.as_str()
+            ),
             built_in => format!("Heuristic::{built_in}"),
         };
         let weight = match search.weight {

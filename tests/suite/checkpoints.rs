@@ -211,3 +211,22 @@ fn a_replayable_crowd_sets_off_on_provisional_paths_and_gets_the_cheapest() {
         );
     }
 }
+
+#[test]
+fn a_rollback_to_before_a_first_order_leaves_the_unit_as_it_was() {
+    let mut game = Game::in_app(
+        Game::app(TilePathPlugin::default().replayable()),
+        &Model::open(4, 1),
+    );
+    let (map, unit) = (game.map, game.spawn(FollowPath::default()));
+    Checkpoint::take(game.world_mut()).unwrap();
+    let plays = [(); 2].map(|()| {
+        assert!(game.get::<PathRequest>(unit).is_none());
+        game.entity(unit)
+            .insert((PathRequest::to(map, at(3, 0)), Transform::default()));
+        let arrivals = game.arrivals(10);
+        Checkpoint::restore(game.world_mut()).unwrap();
+        arrivals
+    });
+    assert_eq!(plays, [[at(3, 0)]; 2]);
+}

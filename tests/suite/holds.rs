@@ -192,3 +192,52 @@ fn a_large_unit_is_held_before_any_part_of_it_enters_a_door() {
     game.change(unit, HoldBefore::release);
     assert_eq!(game.arrivals(20), [at(6, 0)]);
 }
+
+#[test]
+fn a_steered_unit_does_not_cut_a_corner_across_a_door() {
+    let mut game = listening("..../..../..../....");
+    let unit = spawn(&mut game, Kind::Steered, at(3, 3), 0.0);
+    game.entity(unit)
+        .insert(HoldBefore::terrain([DOOR]))
+        .insert(Transform::default());
+    let path = game.find(at(0, 0), at(3, 3)).unwrap();
+    let doors: Vec<_> = game
+        .grid()
+        .positions()
+        .filter(|pos| !path.tiles().contains(pos))
+        .collect();
+    doors
+        .iter()
+        .for_each(|&pos| _ = game.tile(pos).insert(DOOR));
+    game.run_until(60, |game| {
+        assert!(!doors.contains(&game.get::<PathRequest>(unit).unwrap().from));
+        game.status(unit) == PathStatus::Arrived
+    });
+}
+
+#[test]
+fn an_idle_unit_that_is_pushed_out_of_a_doorway_is_not_held_beside_it() {
+    let mut game = listening("#.#../...../#.#..");
+    game.tile(at(2, 1)).insert(DOOR);
+    let map = game.map;
+    let idler = game.spawn((
+        Occupant::new(map, at(2, 1)),
+        FollowPath::default(),
+        HoldBefore::terrain([DOOR]),
+    ));
+    let walker = game.send(at(0, 1), at(4, 1), 4.0);
+    game.entity(walker).insert(Occupant::new(map, at(0, 1)));
+    assert_eq!(game.arrivals(100), [at(4, 1)]);
+    assert!(heard(&game).held.is_empty() && game.get::<Occupant>(idler).unwrap().tile != at(2, 1));
+}
+
+#[test]
+fn a_unit_that_is_stopped_in_mid_step_reports_the_tile_that_it_ends_on() {
+    let mut game = listening("....");
+    let unit = spawn(&mut game, Kind::Follower, at(3, 0), 2.0);
+    game.entity(unit).insert(ReportTiles::default());
+    game.tick();
+    game.entity(unit).remove::<PathRequest>();
+    game.run(10);
+    assert_eq!(heard(&game).entered, [at(1, 0)]);
+}

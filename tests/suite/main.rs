@@ -16,6 +16,7 @@ mod fairness;
 mod fields;
 mod floors;
 mod following;
+mod formulas;
 mod hierarchy;
 mod holds;
 mod hostile;

@@ -169,7 +169,7 @@ fn the_diagnostics_count_the_queue_the_wait_and_the_cache() {
     (1..4).for_each(|x| _ = game.ask(at(0, 0), at(x, 0)));
     game.run(2);
     assert_eq!(read(&game, PathDiagnostics::QUEUE_LENGTH), Some(3.0));
-    assert_eq!(read(&game, PathDiagnostics::WAIT), None);
+    assert_eq!(read(&game, PathDiagnostics::WAIT), Some(2.0));
     let mut game = game.with_budget(1000);
     game.tick();
     assert_eq!(read(&game, PathDiagnostics::QUEUE_LENGTH), Some(0.0));

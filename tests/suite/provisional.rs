@@ -207,3 +207,23 @@ fn a_smoothed_path_survives_its_map_shrinking() {
         PathStatus::Failed(PathError::GoalOffMap(_))
     )));
 }
+
+#[test]
+fn a_provisional_path_that_proves_to_be_the_answer_is_provisional_no_more() {
+    let (model, rng) = (Model::rough(128), &mut fastrand::Rng::with_seed(1));
+    let mut game = Game::new(&model).with_budget(600);
+    let map = game.map;
+    game.entity(map)
+        .insert(SearchSettings::default().with_algorithm(Algorithm::Hierarchical));
+    let units =
+        [(); 40].map(|()| game.send(random::place(rng, &model), random::place(rng, &model), 0.0));
+    let count = |game: &Game| {
+        units
+            .iter()
+            .filter(|&&it| game.get(it).is_some_and(ActivePath::is_provisional))
+            .count()
+    };
+    game.run_until(500, |game| count(game) > 0);
+    game.settle();
+    assert_eq!(count(&game), 0);
+}

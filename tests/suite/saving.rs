@@ -555,3 +555,29 @@ fn wrapping_rivers_sight_and_turns_are_saved() {
     );
     assert!(!grid.has_line_of_sight(at(3, 0), at(5, 0)));
 }
+
+#[test]
+fn a_formula_is_loaded_into_a_new_world_and_over_another_formula() {
+    let with = |text: &str| {
+        SearchSettings::default().with_heuristic(Heuristic::Formula(text.parse().unwrap()))
+    };
+    let mut game = Game::in_app(new_app(), &Model::open(3, 1));
+    let map = game.map;
+    game.entity(map).insert((with("2 * dx"), Name::new("map")));
+    let text = save_only(&game, &[map]);
+    game.entity(map).insert(with("dx"));
+    write(
+        &mut game,
+        &text,
+        &mut EntityHashMap::from_iter([(map, map)]),
+    );
+    for app in [&game.app, &load(&text)] {
+        assert_eq!(
+            named(app, "map")
+                .get::<SearchSettings>()
+                .unwrap()
+                .guarantee(default()),
+            Guarantee::Within(2.0)
+        );
+    }
+}

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use bevy_tilepath::tuner::{Candidate, Comparison, Probe, Score, Tolerance};
+use bevy_tilepath::tuner::{Candidate, Comparison, Probe, Score, Tolerance, Trips};
 
 use crate::support::{random::*, *};
 
@@ -68,6 +68,10 @@ fn extra_cost_is_measured_against_the_cheapest_paths() {
     );
 
     let greedy = score_of(&comparison, &greedy());
+    assert_eq!(
+        comparison.worst_request(&greedy.candidate).unwrap().goal,
+        queries[0].goal
+    );
     assert!(Tolerance::Mean(0.4).accepts(greedy) && !Tolerance::Mean(0.39).accepts(greedy));
     assert!(Tolerance::Worst(0.5).accepts(greedy) && !Tolerance::Worst(0.49).accepts(greedy));
 }
@@ -244,4 +248,29 @@ fn a_probe_reads_g_h_and_f() {
 fn a_probe_to_a_wall_says_so_at_once() {
     let probe = Probe::new(&Model::drawn(TRAP).to_grid(), at(0, 0), at(1, 1), default());
     assert_eq!(probe.result(), Some(&Err(PathError::GoalBlocked)));
+}
+
+#[test]
+fn random_trips_have_paths_and_their_lengths_and_a_map_with_no_room_has_none() {
+    let grid = Model::rough(120).to_grid();
+    for (trips, lengths) in [(Trips::Short, 1..=20), (Trips::Long, 40..=119)] {
+        let made = trips.on(&grid, 30, 1);
+        assert!(
+            made.len() == 30 && made == trips.on(&grid, 30, 1) && made != trips.on(&grid, 30, 2)
+        );
+        for query in made {
+            let path = Searcher::default().answer(&grid, &query).unwrap();
+            assert!(
+                lengths.contains(
+                    &path
+                        .start()
+                        .signed()
+                        .chebyshev_distance(path.end().signed())
+                )
+            );
+        }
+        for grid in [Grid::default(), Model::drawn(".#.").to_grid()] {
+            assert_eq!(trips.on(&grid, 5, 1), []);
+        }
+    }
 }

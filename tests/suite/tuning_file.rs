@@ -165,3 +165,22 @@ fn what_a_file_leaves_out_stays_as_it_is() {
     expected.budget = PathBudget::new(5);
     assert_eq!(Tuning::of(game.world(), map).unwrap(), expected);
 }
+
+#[test]
+fn a_formula_is_saved_and_copied_and_a_bad_one_is_named() {
+    let mut tuning = tuned();
+    tuning.search.heuristic = Heuristic::Formula("max(landmarks, 2 * dx)".parse().unwrap());
+    assert_eq!(Tuning::from_ron(&tuning.to_ron()).unwrap(), tuning);
+    assert!(
+        tuning
+            .to_rust()
+            .contains(r#"Heuristic::Formula("max(landmarks, 2 * dx)".parse().unwrap())"#)
+    );
+    let error = Tuning::from_ron(&tuning.to_ron().replace("dx", "dz"))
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("search.heuristic") && error.contains("`dz`"),
+        "{error}"
+    );
+}

@@ -10,7 +10,6 @@ use std::{
 use bevy::{
     app::TerminalCtrlCHandlerPlugin,
     ecs::schedule::SingleThreadedExecutor,
-    log::LogPlugin,
     prelude::*,
     render::{RenderApp, RenderPlugin, settings::WgpuSettings},
     time::TimeUpdateStrategy,

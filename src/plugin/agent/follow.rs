@@ -38,7 +38,7 @@ const SPARE_TICKS: f32 = 2.0;
     derive(serde::Serialize, serde::Deserialize),
     serde(default)
 )]
-#[require(Transform, Stride)]
+#[require(Transform, Stride, Serial)]
 #[component(on_remove = forget_stride)]
 #[must_use]
 pub struct FollowPath {
@@ -224,6 +224,11 @@ pub(crate) fn follow_paths(
             (transform.translation, stride.drawn) = (point, Some(point));
         }
         let tween = placed.map(|(tween, _)| tween);
+        if let Some((tween, report)) = tween.zip(report.as_mut())
+            && tween.left == 0.0
+        {
+            report.bypass_change_detection().left.push(tween.to);
+        }
         stride.tween = tween.filter(|tween| tween.left > 0.0);
         stride.undrawn = tween.filter(|tween| tween.left == 0.0 && point.is_none());
     }

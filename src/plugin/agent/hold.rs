@@ -33,6 +33,7 @@ use crate::{
     derive(serde::Serialize, serde::Deserialize),
     serde(default)
 )]
+#[require(Serial)]
 #[must_use]
 #[doc(alias = "door", alias = "off-mesh link", alias = "barricade")]
 pub struct HoldBefore {

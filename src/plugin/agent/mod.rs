@@ -151,7 +151,12 @@ pub(crate) fn cancel_order(world: &mut DeferredWorld, unit: Entity) {
         agent.order = Order::None;
         agent.note_steps(steps);
     }
-    if let Some(mut status) = world.get_mut::<PathStatus>(unit) {
+    // On a client that runs no plugin, the status is the server's to give.
+    if world
+        .get::<Agent>(unit)
+        .is_some_and(|agent| agent.published.is_some())
+        && let Some(mut status) = world.get_mut::<PathStatus>(unit)
+    {
         status.set_if_neq(PathStatus::Waiting);
     }
     if world.entity(unit).contains::<ActivePath>() {

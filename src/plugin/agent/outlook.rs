@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use crate::{
-    grid::Grid,
+    grid::{Cost, Grid},
     plugin::{Footing, Step},
     route::QueryView,
 };
@@ -17,6 +17,7 @@ pub(crate) struct Outlook<'a> {
     pub grid: &'a Grid,
     pub view: QueryView<'a>,
     pub footing: Footing<'a>,
+    pub is_held: &'a dyn Fn(Step) -> bool,
 }
 
 impl Outlook<'_> {
@@ -64,6 +65,7 @@ impl Outlook<'_> {
             grid,
             view,
             footing,
+            is_held,
         } = *self;
         let (costmap, lattice) = (view.costmap, &view.costmap.lattice);
         let (samples, mut here) = (
@@ -76,6 +78,14 @@ impl Outlook<'_> {
             if next != here {
                 let dir = lattice.direction(here, next)?;
                 let cost = view.step(costmap.ground_at(here)?, dir)?;
+                if is_held(Step {
+                    from: here,
+                    to: next,
+                    cost: Cost(cost),
+                    is_link: false,
+                }) {
+                    return Some(false);
+                }
                 if costliest.is_some_and(|most| cost > u64::from(most) * costmap.steps.length(dir))
                 {
                     return Some(false);

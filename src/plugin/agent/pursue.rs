@@ -7,7 +7,7 @@ use bevy_ecs_tilemap::{map::TilemapId, tiles::TilePos};
 
 use crate::{
     grid::UnitSize,
-    plugin::{Agent, Ancestor, GridState, Journey, world_affine},
+    plugin::{Agent, Ancestor, GridState, Journey, Serial, world_affine},
     route::{Goal, PathError, StepRange},
 };
 
@@ -22,7 +22,7 @@ use crate::{
 #[reflect(Component)]
 #[type_path = "bevy_tilepath"]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[require(Sighting)]
+#[require(Sighting, Serial)]
 #[doc(alias = "chase", alias = "moving target")]
 pub struct Pursue {
     /// The entity to follow.

@@ -13,10 +13,11 @@ use crate::{
 /// The most that a pixel is taken to be, in tiles.
 const PIXEL: f32 = 0.25;
 
+type MayHaveMoved = Or<(Changed<Transform>, Added<Stride>)>;
 type Follower = (Entity, &'static Transform, &'static mut Stride);
 
 pub(crate) fn take_shoves(
-    mut followers: Query<Follower, Changed<Transform>>,
+    mut followers: Query<Follower, MayHaveMoved>,
     mut units: Query<(Whereabouts, Option<&mut Presence>)>,
     parents: Query<&ChildOf>,
     ancestors: Query<Ancestor>,

@@ -8,7 +8,7 @@ use bevy::{
 use crate::{
     plugin::{
         ActivePath, Agent, Ancestor, Displacer, FollowPath, Footing, GridState, HoldBefore,
-        Journey, Outlook, PathRequest, Step, Whereabouts, in_order, is_held, world_affine,
+        Journey, Outlook, PathRequest, Serial, Step, Whereabouts, in_order, is_held, world_affine,
     },
     route::{Goal, Overrides, QueryView},
 };
@@ -29,7 +29,7 @@ const STEPS_AHEAD: usize = 6;
     derive(serde::Serialize, serde::Deserialize),
     serde(default)
 )]
-#[require(Transform, Steering)]
+#[require(Transform, Steering, Serial)]
 #[component(on_remove = forget_steering)]
 #[doc(alias = "physics", alias = "kinematic")]
 pub struct Steer {
@@ -56,7 +56,7 @@ pub struct Steering {
     target: Option<Vec3>,
     distance_left: f32,
     /// The length of the path from the unit's tile, kept until either changes.
-    path_left: Option<f32>,
+    pub(crate) path_left: Option<f32>,
 }
 
 impl Steering {
@@ -141,9 +141,8 @@ pub(crate) fn steer_units(
             let footing =
                 Footing::new(state, active.tile(), point)?.seen_from(grid, active.tile())?;
 
-            let is_open = |&step: &Step| {
-                !step.is_link && !is_held(hold, request.grid, |it| grids.get(it).ok(), step)
-            };
+            let is_held = |step| is_held(hold, request.grid, |it| grids.get(it).ok(), step);
+            let is_open = |&step: &Step| !step.is_link && !is_held(step);
             let ahead: Vec<_> = active
                 .open_steps()
                 .take(STEPS_AHEAD)
@@ -154,6 +153,7 @@ pub(crate) fn steer_units(
                 grid,
                 view: QueryView::new(&grid.costmap, &overrides),
                 footing,
+                is_held: &is_held,
             };
             let taken = &ahead[..outlook.steps_in_sight(&ahead, steer.radius)];
             let line = frame.vector(outlook.line_over(taken));

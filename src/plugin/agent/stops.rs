@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use crate::{
-    plugin::{Journey, PathRequest, Pursue},
+    plugin::{Journey, PathRequest, Pursue, Serial},
     route::Goal,
 };
 
@@ -26,6 +26,7 @@ use crate::{
     derive(serde::Serialize, serde::Deserialize),
     serde(default)
 )]
+#[require(Serial)]
 #[doc(alias = "waypoints", alias = "patrol", alias = "queued orders")]
 pub struct Stops {
     /// More may be added at any time.

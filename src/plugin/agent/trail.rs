@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use crate::plugin::{PathRequest, Stride, Whereabouts, in_order};
+use crate::plugin::{PathRequest, Serial, Stride, Whereabouts, in_order};
 
 /// Gives a unit [`TileEntered`] for each tile that it comes to, however many that is on one tick.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
@@ -14,12 +14,11 @@ use crate::plugin::{PathRequest, Stride, Whereabouts, in_order};
     derive(serde::Serialize, serde::Deserialize),
     serde(default)
 )]
+#[require(Serial)]
 #[doc(alias = "footsteps", alias = "trap")]
 pub struct ReportTiles {
     last: Option<TilePos>,
-    /// The tiles from which it has begun a step on this tick.
-    #[reflect(ignore, clone)]
-    #[cfg_attr(feature = "serde", serde(skip))]
+    /// The tiles that it has been on since it was last told.
     pub(crate) left: Vec<TilePos>,
 }
 
@@ -36,16 +35,20 @@ pub struct TileEntered {
     pub tile: TilePos,
 }
 
-pub(crate) fn report_tiles(
-    mut units: Populated<(Whereabouts, &mut ReportTiles, Option<&Stride>)>,
-    mut commands: Commands,
-) {
-    for (mut unit, mut report, stride) in in_order(units.iter_mut(), |unit| unit.0.serial) {
-        unit.publish();
+type Reported = (
+    Entity,
+    &'static Serial,
+    &'static mut ReportTiles,
+    Option<Whereabouts>,
+    Option<&'static Stride>,
+);
+
+pub(crate) fn report_tiles(mut units: Populated<Reported>, mut commands: Commands) {
+    for (entity, _, mut report, mut unit, stride) in in_order(units.iter_mut(), |unit| unit.1) {
+        unit.iter_mut().for_each(|unit| unit.publish());
         let left = core::mem::take(&mut report.bypass_change_detection().left);
         let stood_on = unit
-            .agent
-            .published
+            .and_then(|unit| unit.agent.published)
             .filter(|_| stride.is_none_or(Stride::is_at_rest));
         for tile in left
             .into_iter()
@@ -55,11 +58,7 @@ pub(crate) fn report_tiles(
             if report.last != Some(tile)
                 && let Some(from) = report.last.replace(tile)
             {
-                commands.trigger(TileEntered {
-                    entity: unit.entity,
-                    from,
-                    tile,
-                });
+                commands.trigger(TileEntered { entity, from, tile });
             }
         }
     }

@@ -54,7 +54,7 @@ pub enum CheckpointError {
 }
 
 impl Checkpoint {
-    /// Puts the present state in the `Checkpoint` resource. Call it between ticks.
+    /// Puts the present state in the `Checkpoint` resource. Call it between ticks, before the game next edits a tile.
     ///
     /// # Errors
     /// [`CheckpointError::NotReplayable`].

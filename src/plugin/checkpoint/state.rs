@@ -12,8 +12,8 @@ use super::{
 use crate::{
     grid::{Grid, GridVersion, Identity},
     plugin::{
-        Agent, GridState, LastSerial, Load, Occupancy, Order, PathRequest, RequestTable,
-        SavedOccupancy, Scheduler, Serial, TickBudget, TilePathSystems,
+        Agent, Content, GridState, LastSerial, Load, Occupancy, Order, PathRequest, RequestTable,
+        SavedOccupancy, Scheduler, Serial, TickBudget, TileMirror, TilePathSystems,
     },
 };
 
@@ -26,6 +26,8 @@ pub(super) struct State {
     services: Vec<Service>,
     #[entities]
     occupancy: SavedOccupancy,
+    #[entities]
+    tilemaps: Vec<Tilemap>,
     tick: TickBudget,
     last_serial: LastSerial,
 }
@@ -40,6 +42,15 @@ struct Record {
     given: Given,
     #[entities]
     derived: Derived,
+}
+
+/// How a tilemap is read depends on the tiles that it first had.
+#[derive(Clone, MapEntities)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+struct Tilemap {
+    #[entities]
+    entity: Entity,
+    content: Content,
 }
 
 /// The service of one grid's requests.
@@ -89,6 +100,9 @@ impl State {
             records: entities.iter().map(record).collect(),
             services: entities.iter().filter_map(service).collect(),
             occupancy,
+            tilemaps: (world.resource::<TileMirror>().contents.iter())
+                .map(|(&entity, &content)| Tilemap { entity, content })
+                .collect(),
             tick: world.resource::<TickBudget>().clone(),
             last_serial: world.resource::<LastSerial>().clone(),
         }
@@ -115,6 +129,10 @@ impl State {
             .iter()
             .for_each(|&entity| _ = take_orders_away(world, entity));
         world.flush();
+        world
+            .resource_mut::<TileMirror>()
+            .contents
+            .extend(self.tilemaps.iter().map(|it| (it.entity, it.content)));
         world.run_schedule(Rerun::Phase(TilePathSystems::Mirror));
 
         let renewals: EntityHashMap<_> = self
@@ -153,7 +171,11 @@ fn renumber(world: &mut World, entity: Entity) -> Option<()> {
     let mut entity = world.get_entity_mut(entity).ok()?;
     entity.remove::<Serial>();
     if entity.contains::<GridState>() {
-        entity.insert(Serial::default());
+        entity.insert((
+            Serial::default(),
+            RequestTable::default(),
+            Scheduler::default(),
+        ));
     }
     Some(())
 }

@@ -135,6 +135,16 @@ pub enum PathStatus {
 }
 
 impl PathStatus {
+    /// The unit that it stands for, if it is queuing, blocked or shut in.
+    pub fn awaited(self) -> Option<Entity> {
+        match self {
+            Self::Queuing { behind: other }
+            | Self::Blocked { by: other }
+            | Self::ShutIn { by: other } => Some(other),
+            _ => None,
+        }
+    }
+
     /// Whether the unit has a path and has yet to arrive, held up or not.
     pub fn is_under_way(self) -> bool {
         !matches!(self, Self::Waiting | Self::Failed(_) | Self::Arrived)

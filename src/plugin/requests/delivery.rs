@@ -214,10 +214,11 @@ impl ServiceContext<'_, '_, '_> {
             self.table.list(slot, grid, query, old);
             return Some(());
         }
+        let mut is_as_good = false;
         let kept = old.filter(|old| {
             // A way round other units is kept, unless the edit has saved more than it cost.
             let excess = old.cursor().excess();
-            let is_as_good = query.rules.points.is_none()
+            is_as_good = query.rules.points.is_none()
                 && old.remaining_cost() <= new.remaining_cost() + excess
                 && old.path.end() == path.end()
                 && (old.path.guarantee() == new.path.guarantee() || excess > Cost::ZERO);
@@ -242,7 +243,7 @@ impl ServiceContext<'_, '_, '_> {
             }
         }
         if let Some(mut kept) = kept {
-            kept.is_unproved = false;
+            (kept.is_unproved, kept.is_provisional) = (false, kept.is_provisional && !is_as_good);
             if validity == Validity::Valid {
                 kept.path.restamp(grid.version());
             }

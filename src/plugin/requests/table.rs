@@ -46,12 +46,12 @@ fn key(value: impl Hash) -> u64 {
     FixedHasher.hash_one(value)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Wait {
-    Queued(Lane),
     /// A search that outlasts the tick is under way for it, or is next in line.
     Searching,
+    Queued(Lane),
 }
 
 /// A lane, the steps that the unit can still walk, and a serial number.
@@ -104,6 +104,8 @@ pub(crate) struct RequestTable {
     paths_given: u64,
     pub tick: u64,
     waiting: usize,
+    /// The sum of the ticks on which those waits began.
+    began: u64,
 }
 
 fn holder(units: &Slab<RequestEntry>, ticket: Ticket) -> Option<&RequestEntry> {
@@ -230,6 +232,11 @@ impl RequestTable {
         self.units.get_mut(slot.0)
     }
 
+    #[cfg_attr(not(feature = "tuner"), expect(dead_code))]
+    pub fn entries(&self) -> impl Iterator<Item = &RequestEntry> {
+        self.units.iter().map(|(_, unit)| unit)
+    }
+
     pub fn slots(&self) -> FixedBitSet {
         self.units.iter().map(|(slot, _)| slot).collect()
     }
@@ -241,6 +248,11 @@ impl RequestTable {
 
     pub fn waiting(&self) -> usize {
         self.waiting
+    }
+
+    /// The ticks that those who wait have waited so far, added up.
+    pub fn ticks_waiting(&self) -> u64 {
+        self.waiting as u64 * self.tick - self.began
     }
 
     pub fn has_queue(&self) -> bool {
@@ -347,7 +359,7 @@ impl RequestTable {
         let unit = self.get_mut(slot)?;
         if unit.wait.replace((wait, ticket)).is_none() {
             unit.since = tick;
-            self.waiting += 1;
+            (self.waiting, self.began) = (self.waiting + 1, self.began + tick);
         }
         Some(ticket)
     }
@@ -357,9 +369,9 @@ impl RequestTable {
         if let Some(unit) = self.get_mut(slot)
             && unit.wait.take().is_some()
         {
-            let goal = unit.goal;
+            let (goal, since) = (unit.goal, unit.since);
             self.by_goal.remove(&(goal, slot));
-            self.waiting -= 1;
+            (self.waiting, self.began) = (self.waiting - 1, self.began - since);
         }
     }
 

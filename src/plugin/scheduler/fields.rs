@@ -96,7 +96,9 @@ impl Fields<'_, '_> {
     fn update(&mut self, most: u64) {
         let is_outdated = |(entity, nav, field, ..): &<Field as QueryData>::Item<'_, '_>| {
             let state = self.grids.get(nav.grid).ok();
-            let running = state.filter(|it| !it.is_paused && !self.paused.contains(*entity));
+            let running = state.filter(|it| {
+                *self.mode == Mode::Replayable || (!it.is_paused && !self.paused.contains(*entity))
+            });
             running
                 .and_then(GridState::grid)
                 .is_some_and(|grid| !field.is_current(grid))

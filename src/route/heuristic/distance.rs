@@ -117,6 +117,12 @@ pub(crate) enum DistanceMetric {
 impl DistanceMetric {
     pub fn new(heuristic: &Heuristic, steps: Steps, cheapest: u8) -> Self {
         let step = STEP * u64::from(cheapest);
+        // A formula is given the automatic estimate, to make of it what it will.
+        let heuristic = if let Heuristic::Formula(_) = heuristic {
+            &Heuristic::Auto
+        } else {
+            heuristic
+        };
         let with_diagonal = |length: u64| Self::Linear {
             longer: step,
             shorter: (length.min(2 * STEP) - STEP) * u64::from(cheapest),

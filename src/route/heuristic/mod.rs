@@ -2,14 +2,14 @@
 //! groups of goals the least of those.
 
 mod distance;
+mod own;
 
 use bevy::math::{IVec2, IVec3};
-use bevy_ecs_tilemap::tiles::TilePos;
 
-pub(crate) use self::distance::*;
+pub(crate) use self::{distance::*, own::*};
 use crate::{
     grid::{Cell, Costmap, Generations, GoalBounds, Grid, Landmarks, SearchDirection, Slack},
-    route::{CustomHeuristic, Heuristic, QueryView},
+    route::{Heuristic, QueryView},
 };
 
 /// Up to this many scattered goals each get their own estimate. More share one, which is weaker.
@@ -25,7 +25,7 @@ pub(crate) struct Estimator {
     by_link: u64,
     first: GoalGroup,
     others: Vec<GoalGroup>,
-    custom: Option<(CustomHeuristic, Vec<TilePos>)>,
+    own: Option<Box<OwnEstimate>>,
 }
 
 /// Some goals that are estimated together.
@@ -61,13 +61,7 @@ impl Estimator {
             direction,
             first: group(first),
             others: others.chunks(1).map(|goal| group(bounds(goal))).collect(),
-            custom: match heuristic {
-                Heuristic::Custom(custom) => Some((
-                    custom.clone(),
-                    goals.iter().map(|&cell| lattice.pos(cell)).collect(),
-                )),
-                _ => None,
-            },
+            own: OwnEstimate::new(view, heuristic, goals, (all, direction)).map(Box::new),
         }
     }
 
@@ -123,7 +117,7 @@ impl Estimator {
     pub fn estimate(&self, costmap: &Costmap, landmarks: &Landmarks, cell: Cell) -> u64 {
         let coords = costmap.lattice.coords(cell);
         let first = self.estimate_to(&self.first, costmap, landmarks, cell, coords);
-        if self.others.is_empty() && self.custom.is_none() {
+        if self.others.is_empty() && self.own.is_none() {
             first
         } else {
             self.estimate_slowly(first, costmap, landmarks, cell)
@@ -138,16 +132,13 @@ impl Estimator {
         landmarks: &Landmarks,
         cell: Cell,
     ) -> u64 {
-        let (coords, pos) = (costmap.lattice.coords(cell), costmap.lattice.pos(cell));
-        match &self.custom {
-            Some((custom, goals)) => {
-                let estimates = goals.iter().map(|&goal| custom.estimate(pos, goal));
-                estimates.min().unwrap_or(0)
-            }
-            None => (self.others.iter())
-                .map(|group| self.estimate_to(group, costmap, landmarks, cell, coords))
-                .fold(first, u64::min),
-        }
+        let coords = costmap.lattice.coords(cell);
+        let built_in = (self.others.iter())
+            .map(|group| self.estimate_to(group, costmap, landmarks, cell, coords))
+            .fold(first, u64::min);
+        self.own.as_ref().map_or(built_in, |own| {
+            own.estimate(&costmap.lattice, cell, built_in)
+        })
     }
 
     #[inline(always)]

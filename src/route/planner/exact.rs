@@ -65,7 +65,7 @@ pub(crate) fn plan_exact(
         is_canonical: (is_small_or_ruled || trip.is_short)
             && (method != Method::Jumps || costmap.steps.jumps_keep_ties())
             && direction == SearchDirection::Forward
-            && !settings.heuristic.is_custom(),
+            && !settings.heuristic.is_own(),
     };
     (trip, method, traits)
 }

@@ -99,7 +99,7 @@ impl Plan {
             _ => textbook(Method::Textbook, ends),
         };
         let mut order = settings.strategy().order();
-        if matches!(guarantee, Guarantee::Within(_)) && !settings.heuristic.is_custom() {
+        if matches!(guarantee, Guarantee::Within(_)) && !settings.heuristic.is_own() {
             // With a consistent heuristic the bound holds without reopening.
             order.revisit = Revisit::WhileOpen;
         }

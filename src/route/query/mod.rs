@@ -2,6 +2,7 @@
 
 mod callback;
 mod error;
+mod formula;
 mod goal;
 mod points;
 mod rules;
@@ -11,7 +12,7 @@ use bevy::prelude::{Reflect, ReflectDefault};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 pub(crate) use self::callback::*;
-pub use self::{error::*, goal::*, points::*, rules::*, settings::*};
+pub use self::{error::*, formula::*, goal::*, points::*, rules::*, settings::*};
 use crate::grid::{Cost, TileCost};
 
 /// A question about a grid: the cheapest way from a tile to a goal.

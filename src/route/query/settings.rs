@@ -8,9 +8,12 @@ use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
     grid::{Cost, Steps, Topology},
-    route::{Callback, DistanceMetric},
+    route::{Callback, DistanceMetric, Formula},
     search::{Algorithm, Guarantee, Strategy, Weight},
 };
+
+/// Above the cost of any path, and low enough to be weighted and added to.
+pub(crate) const GREATEST_ESTIMATE: u64 = 1 << 43;
 
 /// How paths are searched for. The default always finds the cheapest.
 ///
@@ -65,13 +68,17 @@ impl SearchSettings {
     pub fn reads_landmarks(&self) -> bool {
         self.algorithm.is_informed()
             && self.algorithm != Algorithm::Hierarchical
-            && matches!(self.heuristic, Heuristic::Auto | Heuristic::Landmarks)
+            && match &self.heuristic {
+                Heuristic::Formula(formula) => formula.reads_landmarks(),
+                other => matches!(other, Heuristic::Auto | Heuristic::Landmarks),
+            }
     }
 
     pub(crate) fn guarantee_for(&self, steps: Steps) -> Guarantee {
         self.strategy().guarantee(match &self.heuristic {
             Heuristic::Auto | Heuristic::Landmarks => Some(1.0),
             Heuristic::Custom(custom) => custom.is_admissible.then_some(1.0),
+            Heuristic::Formula(formula) => formula.overestimate(steps),
             fixed => Some(DistanceMetric::new(fixed, steps, 1).overestimate(steps)),
         })
     }
@@ -111,10 +118,12 @@ pub enum Heuristic {
     Landmarks,
     /// The game's own function.
     Custom(CustomHeuristic),
+    /// A formula over the others, which can be written in the tuner and saved.
+    Formula(Formula),
 }
 
 impl Heuristic {
-    /// Every heuristic but [`Heuristic::Custom`].
+    /// Every heuristic but [`Heuristic::Custom`] and [`Heuristic::Formula`].
     pub const BUILT_IN: [Self; 8] = [
         Self::Auto,
         Self::Zero,
@@ -130,9 +139,15 @@ impl Heuristic {
         matches!(self, Self::Custom(_))
     }
 
+    /// Whether it is the game's own, and so may be inconsistent in any way.
+    pub(crate) fn is_own(&self) -> bool {
+        matches!(self, Self::Custom(_) | Self::Formula(_))
+    }
+
     /// Whether it is a custom one that was loaded without its function.
     pub(crate) fn is_lost(&self) -> bool {
         matches!(self, Self::Custom(custom) if !custom.has_function())
+            || matches!(self, Self::Formula(formula) if formula.parsed().is_none())
     }
 
     /// `estimate(from, to)`, which the game vouches is never more than the cheapest cost.
@@ -158,6 +173,7 @@ impl fmt::Display for Heuristic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Custom(_) => f.pad("Custom"),
+            Self::Formula(_) => f.pad("Formula"),
             built_in => f.pad(&format!("{built_in:?}")),
         }
     }
@@ -183,9 +199,7 @@ impl CustomHeuristic {
     }
 
     pub(crate) fn estimate(&self, from: TilePos, to: TilePos) -> u64 {
-        // Above the cost of any path, and low enough to be weighted and added to.
-        const MOST: u64 = 1 << 43;
-        (self.estimate.0.as_ref()).map_or(0, |estimate| estimate(from, to).0.min(MOST))
+        (self.estimate.0.as_ref()).map_or(0, |estimate| estimate(from, to).0.min(GREATEST_ESTIMATE))
     }
 }
 

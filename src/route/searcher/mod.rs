@@ -234,6 +234,20 @@ impl Searcher {
         visit.map(|visit| Explored::new(grid, visit))
     }
 
+    /// The tile from which the latest search reached `pos`.
+    #[cfg_attr(not(feature = "tuner"), expect(dead_code))]
+    pub(crate) fn parent_of(&self, grid: &Grid, pos: TilePos) -> Option<TilePos> {
+        let lattice = &grid.costmap.lattice;
+        let (visit, _) = self
+            .engine
+            .visit(self.plan_on(grid).and(lattice.cell(pos))?)?;
+        match visit.via.parent() {
+            Parent::Start => None,
+            Parent::Step(dir) => Some(lattice.pos(lattice.step(visit.node, dir.opposite()))),
+            Parent::Jump(_, parent) | Parent::Link(parent) => Some(lattice.pos(parent)),
+        }
+    }
+
     fn plan_on(&self, grid: &Grid) -> Option<&Plan> {
         (self.plan.as_ref()).filter(|_| self.engine.lattice == grid.costmap.lattice)
     }

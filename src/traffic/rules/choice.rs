@@ -47,7 +47,8 @@ fn choose(scene: &mut Scene, id: BodyId) -> Option<()> {
     };
     let is_held = scene.is_held(id, hop);
     let crowd = &mut *scene.crowd;
-    if is_content(crowd, id, ground.view(), hop) {
+    // One that has only made way does not ask to be let back.
+    if is_content(crowd, id, ground.view(), hop) || (is_held && !crowd[id].route.is_under_way()) {
         crowd.stop_here(id, ground.view());
         return None;
     }

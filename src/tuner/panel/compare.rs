@@ -1,7 +1,7 @@
 //! The Compare tab: a recommendation, a plot and a table.
 
 use bevy_egui::egui::{self, Color32, RichText, Ui};
-use egui_plot::{GridInput, GridMark, HLine, HoverPosition, LineStyle, Points};
+use egui_plot::{GridInput, GridMark, HLine, HoverPosition, LineStyle, MarkerShape, Points};
 
 use super::widgets::{
     self, ACCENT, FAIR, GOOD, POOR, choice, extra, guarantee_color, note, row, slider, swatch, time,
@@ -9,12 +9,27 @@ use super::widgets::{
 use crate::{
     grid::Grid,
     plugin::GridState,
-    tuner::{Candidate, Comparison, Score, Tolerance},
+    tuner::{
+        Candidate, Comparison, Score, Tolerance, Trips,
+        session::{Session, Tab},
+    },
     tuning::Tuning,
 };
 
+/// The plot ends at these times the fastest, and at this extra cost in per cent. What lies beyond is drawn on its edge.
+const SLOWEST: f64 = 100.0;
+const COSTLIEST: f64 = 200.0;
+
+enum Click<'a> {
+    Use(&'a Candidate),
+    /// On the extra cost of its worst request.
+    Worst(&'a Candidate),
+}
+
 pub struct CompareTab {
     requests: usize,
+    /// With none, the game's own requests are replayed.
+    trips: Option<Trips>,
     /// The extra cost accepted, in per cent.
     percent: f64,
     is_on_every_path: bool,
@@ -24,6 +39,7 @@ impl Default for CompareTab {
     fn default() -> Self {
         Self {
             requests: 64,
+            trips: None,
             percent: 5.0,
             is_on_every_path: false,
         }
@@ -34,20 +50,23 @@ impl CompareTab {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        comparison: &mut Option<Comparison>,
+        session: &mut Session,
         tuning: &mut Tuning,
         state: &GridState,
     ) {
         let Some(grid) = state.grid() else { return };
-        ui.horizontal(|ui| match comparison {
+        ui.horizontal(|ui| match &mut session.comparison {
             Some(running) if !running.is_finished() => progress(ui, running),
-            _ => self.replay(ui, comparison, tuning, state, grid),
+            comparison => self.start(ui, comparison, tuning, state, grid),
         });
-        let Some(comparison) = comparison else {
-            let about = "Replays this grid's latest requests under each setting, on a copy of the \
-                map and with no cache. The game goes on meanwhile.";
+        let Some(comparison) = &session.comparison else {
+            let about = "Runs the requests under each setting, on a copy of the map and with no cache. The game goes on meanwhile.";
             return note(ui, about);
         };
+        if comparison.requests() == 0 {
+            return note(ui, "There are no such requests on this grid.");
+        }
+
         row(ui, "Accept", |ui| {
             ui.spacing_mut().slider_width = 100.0;
             let set = slider(ui, self.percent, 0.0..=100.0, |it| {
@@ -65,17 +84,28 @@ impl CompareTab {
             );
         });
         let present = Candidate::new(tuning.search.clone(), grid);
-        let best = comparison.recommend(self.tolerance());
-        let best = best.filter(|_| comparison.is_finished());
+        let best = comparison
+            .recommend(self.tolerance())
+            .filter(|_| comparison.is_finished());
         let applied = best.and_then(|best| recommendation(ui, best, comparison, &present));
         self.plot(ui, comparison, best, &present);
-        if let Some(chosen) = table(ui, comparison, &present, self.tolerance()).or(applied) {
-            tuning.search = chosen.search.clone();
-            tuning.landmarks = chosen.landmarks.unwrap_or(tuning.landmarks);
+        match table(ui, comparison, &present, self.tolerance()).or(applied.map(Click::Use)) {
+            Some(Click::Use(chosen)) => {
+                tuning.search = chosen.search.clone();
+                tuning.landmarks = chosen.landmarks.unwrap_or(tuning.landmarks);
+            }
+            Some(Click::Worst(chosen)) => {
+                let request = comparison.worst_request(chosen).cloned();
+                session.playback.pinned = (*chosen != present).then(|| chosen.search.clone());
+                request
+                    .into_iter()
+                    .for_each(|request| session.show(request, Tab::Probe));
+            }
+            None => {}
         }
     }
 
-    fn replay(
+    fn start(
         &mut self,
         ui: &mut Ui,
         comparison: &mut Option<Comparison>,
@@ -83,27 +113,27 @@ impl CompareTab {
         state: &GridState,
         grid: &Grid,
     ) {
-        let recent = state.recent_queries();
-        let known = recent.len();
-        if ui
-            .add_enabled(known > 0, egui::Button::new("Replay"))
-            .clicked()
-        {
-            let latest = recent.skip(known.saturating_sub(self.requests));
-            let family = Candidate::family(grid, &tuning.search);
-            *comparison = Some(Comparison::new(grid, latest, family));
+        if ui.button("Run").clicked() {
+            let recent = state.recent_queries();
+            let (old, family) = (
+                recent.len().saturating_sub(self.requests),
+                Candidate::family(grid, &tuning.search),
+            );
+            *comparison = Some(match self.trips {
+                Some(trips) => Comparison::new(grid, &trips.on(grid, self.requests, 1), family),
+                None => Comparison::new(grid, recent.skip(old), family),
+            });
         }
-        ui.label("the last");
         ui.add(egui::DragValue::new(&mut self.requests).range(1..=256));
-        ui.label("requests");
-        let remark = match comparison {
-            Some(done) if done.version() != grid.version() => {
-                format!("{} replayed; the grid has changed", done.requests())
-            }
-            Some(done) => format!("{} replayed", done.requests()),
-            None => format!("{known} made so far"),
-        };
-        note(ui, remark);
+        choice(
+            ui,
+            &mut self.trips,
+            [
+                (None, "latest requests"),
+                (Some(Trips::Short), "short trips"),
+                (Some(Trips::Long), "long trips"),
+            ],
+        );
     }
 
     fn tolerance(&self) -> Tolerance {
@@ -137,17 +167,19 @@ impl CompareTab {
         let micros = (-1..7).flat_map(|power| [1.0, 3.0].map(|it| it * 10_f64.powi(power)));
         // However close the times, the axis is wide enough to have labels.
         let fastest = comparison.scores().first().map_or(0.0, |it| point(it)[0]);
-        let plot = widgets::plot("comparison", 140.0)
+        let plot = widgets::plot("comparison", 120.0)
             .include_x(fastest + 0.9)
             .include_y(0.0)
             .set_margin_fraction(egui::vec2(0.08, 0.1))
             .x_grid_spacer(marks(micros.map(f64::log10).collect()))
-            .y_grid_spacer(marks([0.0, 10.0, 100.0, 1e3, 1e4].map(height).into()))
+            .y_grid_spacer(marks([0.0, 3.0, 10.0, 30.0, 100.0].map(height).into()))
             .grid_spacing(4.0..=30.0)
             .x_axis_formatter(|mark, _| {
                 format!("{} µs", 10_f64.powf(mark.value + 1.0).round() / 10.0)
             })
-            .y_axis_formatter(|mark, _| format!("+{:.0}%", 10_f64.powf(mark.value) - 1.0))
+            .custom_y_axes(vec![widgets::y_axis().formatter(|mark, _| {
+                format!("+{:.0}%", 10_f64.powf(mark.value) - 1.0)
+            })])
             .show_crosshair(false)
             .label_formatter(|hover| match hover {
                 HoverPosition::NearDataPoint { plot_name, .. } => Some((*plot_name).into()),
@@ -157,7 +189,14 @@ impl CompareTab {
             let limit = HLine::new("", height(self.percent)).style(LineStyle::dashed_loose());
             plot.hline(limit.color(Color32::GRAY).allow_hover(false));
             for score in comparison.scores() {
-                let dot = || Points::new(score.candidate.to_string(), point(score));
+                let [x, y] = point(score);
+                let shown = [x.min(fastest + SLOWEST.log10()), y.min(height(COSTLIEST))];
+                let shape = match (shown[0] < x, shown[1] < y) {
+                    (true, _) => MarkerShape::Right,
+                    (_, true) => MarkerShape::Up,
+                    _ => MarkerShape::Circle,
+                };
+                let dot = || Points::new(score.candidate.to_string(), shown).shape(shape);
                 plot.points(dot().radius(3.0).color(guarantee_color(score.guarantee)));
                 if score.candidate == *present {
                     plot.points(dot().radius(5.5).filled(false).color(Color32::WHITE));
@@ -230,13 +269,13 @@ fn recommendation<'a>(
     is_applied.then_some(&best.candidate)
 }
 
-/// Returns the setting that the user clicked.
+/// Returns what the user clicked.
 fn table<'a>(
     ui: &mut Ui,
     comparison: &'a Comparison,
     present: &Candidate,
     tolerance: Tolerance,
-) -> Option<&'a Candidate> {
+) -> Option<Click<'a>> {
     let mut clicked = None;
     let table = egui::Grid::new("scores").striped(true).spacing([10.0, 1.0]);
     table.show(ui, |ui| {
@@ -249,20 +288,22 @@ fn table<'a>(
                 RichText::new(score.candidate.to_string()).color(guarantee_color(score.guarantee));
             let name = ui.selectable_label(score.candidate == *present, name);
             if name.on_hover_text(score.guarantee.to_string()).clicked() {
-                clicked = Some(&score.candidate);
+                clicked = Some(Click::Use(&score.candidate));
             }
             let nodes = format!("{:.0}", score.expanded);
-            for cell in [
-                time(score.time),
-                nodes,
-                extra(score.mean_extra),
-                extra(score.worst_extra),
-            ] {
+            for cell in [time(score.time), nodes, extra(score.mean_extra)] {
                 if tolerance.accepts(score) {
                     ui.label(cell);
                 } else {
                     ui.weak(cell);
                 }
+            }
+            if ui
+                .link(extra(score.worst_extra))
+                .on_hover_text("Open its worst request in Probe")
+                .clicked()
+            {
+                clicked = Some(Click::Worst(&score.candidate));
             }
             ui.end_row();
         }

@@ -18,8 +18,16 @@ const SECONDS: f64 = 15.0;
 const SMOOTHING: usize = 16;
 const PLOTS: [(DiagnosticPath, &str, Color32); 4] = [
     (PathDiagnostics::QUEUE_LENGTH, "Queue length", ACCENT),
-    (PathDiagnostics::WAIT, "Wait, ticks", FAIR),
-    (PathDiagnostics::TICK_TIME, "Time a tick, ms", POOR),
+    (
+        PathDiagnostics::WAIT,
+        "Wait of the served and the waiting, ticks",
+        FAIR,
+    ),
+    (
+        PathDiagnostics::TICK_TIME,
+        "Time in the plugin's systems, ms a tick",
+        POOR,
+    ),
     (PathDiagnostics::CACHE_HIT_RATE, "Cache hit rate, %", GOOD),
 ];
 

@@ -1,90 +1,20 @@
-//! The controls for each setting.
-
-use core::mem::discriminant;
+//! The Grid tab: movement, and what makes searches quick.
 
 use bevy_ecs_tilemap::map::TilemapType;
-use bevy_egui::egui::{RichText, Ui};
+use bevy_egui::egui::Ui;
 
-use super::widgets::{choice, guarantee_color, heading, note, patient_slider, row, row_if, slider};
+use super::widgets::{choice, heading, note, patient_slider, row, row_if, slider};
 use crate::{
-    debug::{PathOverlay, Shading},
     grid::{DiagonalCost, Diagonals, Grid, LandmarkSettings, Movement},
     plugin::GridState,
-    route::{Heuristic, Pruning, SearchSettings},
-    search::{Algorithm, Weight},
+    route::Pruning,
+    search::Algorithm,
     tuning::Tuning,
 };
 
 const MIB: f64 = (1 << 20) as f64;
 
-pub fn search(ui: &mut Ui, search: &mut SearchSettings, grid: &Grid, custom: Option<&Heuristic>) {
-    algorithm(ui, &mut search.algorithm);
-    row_if(ui, search.algorithm.is_informed(), "Heuristic", |ui| {
-        let all = Heuristic::BUILT_IN.iter().chain(custom);
-        choice(
-            ui,
-            &mut search.heuristic,
-            all.map(|it| (it.clone(), it.to_string())),
-        );
-    });
-    row_if(ui, search.algorithm.is_weighted(), "Weight", |ui| {
-        let set = slider(ui, search.weight.get(), 1.0..=10.0, |it| {
-            it.logarithmic(true).max_decimals(2).prefix("×")
-        });
-        search.weight = set
-            .and_then(|it| Weight::new(it).ok())
-            .unwrap_or(search.weight);
-    });
-    row(ui, "Guarantee", |ui| {
-        let guarantee = search.guarantee(grid.topology());
-        let text = RichText::new(guarantee.to_string()).size(14.0);
-        ui.label(text.color(guarantee_color(guarantee)));
-    });
-}
-
-fn algorithm(ui: &mut Ui, algorithm: &mut Algorithm) {
-    row(ui, "Algorithm", |ui| {
-        for option in [
-            Algorithm::AStar,
-            Algorithm::Hierarchical,
-            Algorithm::Dijkstra,
-            Algorithm::Greedy,
-            Algorithm::BreadthFirst,
-            Algorithm::DEPTH_FIRST,
-            Algorithm::IDA_STAR,
-        ] {
-            let is_chosen = discriminant(algorithm) == discriminant(&option);
-            if ui.selectable_label(is_chosen, option.to_string()).clicked() && !is_chosen {
-                *algorithm = option;
-            }
-        }
-    });
-    match algorithm {
-        Algorithm::DepthFirst { depth_limit } => row(ui, "Depth limit", |ui| {
-            let mut is_limited = depth_limit.is_some();
-            ui.checkbox(&mut is_limited, "");
-            *depth_limit = is_limited.then(|| {
-                let limit = depth_limit.unwrap_or(1000);
-                slider(ui, limit, 1..=100_000, |it| it.logarithmic(true)).unwrap_or(limit)
-            });
-        }),
-        Algorithm::IdaStar { node_limit } => row(ui, "Node limit", |ui| {
-            let set = slider(ui, *node_limit, 100..=100_000_000, |it| {
-                it.logarithmic(true)
-            });
-            *node_limit = set.unwrap_or(*node_limit);
-        }),
-        _ => {}
-    }
-}
-
-pub fn grid(
-    ui: &mut Ui,
-    tuning: &mut Tuning,
-    state: &GridState,
-    grid: &Grid,
-    overlay: Option<&mut PathOverlay>,
-) {
+pub fn grid(ui: &mut Ui, tuning: &mut Tuning, state: &GridState, grid: &Grid) {
     heading(ui, "Movement");
     if let TilemapType::Hexagon(_) = grid.topology().map_type {
         note(ui, "Hexes always have six steps.");
@@ -93,10 +23,7 @@ pub fn grid(
     }
     heading(ui, "Speed");
     speed(ui, tuning, state, grid);
-    if let Some(overlay) = overlay {
-        heading(ui, "Overlay");
-        layers(ui, overlay);
-    }
+    limits(ui, &mut tuning.search.algorithm);
 }
 
 fn movement(ui: &mut Ui, movement: &mut Movement) {
@@ -183,24 +110,22 @@ fn speed(ui: &mut Ui, tuning: &mut Tuning, state: &GridState, grid: &Grid) {
     });
 }
 
-fn layers(ui: &mut Ui, overlay: &mut PathOverlay) {
-    row(ui, "Tiles", |ui| {
-        let shadings = [
-            (Shading::Off, "Plain"),
-            (Shading::Costs, "Costs"),
-            (Shading::Regions, "Regions"),
-        ];
-        choice(ui, &mut overlay.shading, shadings);
-    });
-    row(ui, "Show", |ui| {
-        let mut has_paths = overlay.paths > 0;
-        if ui.checkbox(&mut has_paths, "Units' paths").changed() {
-            overlay.paths = usize::from(has_paths) * PathOverlay::DEFAULT_PATHS;
-        }
-        ui.checkbox(&mut overlay.landmarks, "Landmarks");
-    });
-    row(ui, "Opacity", |ui| {
-        let set = slider(ui, overlay.opacity, 0.0..=1.0, |it| it.max_decimals(2));
-        overlay.opacity = set.unwrap_or(overlay.opacity);
-    });
+fn limits(ui: &mut Ui, algorithm: &mut Algorithm) {
+    match algorithm {
+        Algorithm::DepthFirst { depth_limit } => row(ui, "Depth limit", |ui| {
+            let mut is_limited = depth_limit.is_some();
+            ui.checkbox(&mut is_limited, "");
+            *depth_limit = is_limited.then(|| {
+                let limit = depth_limit.unwrap_or(1000);
+                slider(ui, limit, 1..=100_000, |it| it.logarithmic(true)).unwrap_or(limit)
+            });
+        }),
+        Algorithm::IdaStar { node_limit } => row(ui, "Node limit", |ui| {
+            let set = slider(ui, *node_limit, 100..=100_000_000, |it| {
+                it.logarithmic(true)
+            });
+            *node_limit = set.unwrap_or(*node_limit);
+        }),
+        _ => {}
+    }
 }

@@ -4,14 +4,15 @@ use core::{ops::RangeInclusive, time::Duration};
 
 use bevy::color::{ColorToPacked, Srgba};
 use bevy_egui::egui::{self, Color32, RichText, Ui, emath::Numeric};
-use egui_plot::Plot;
+use egui_plot::{AxisHints, Plot};
 
-use crate::search::Guarantee;
+use crate::{debug::Shape, search::Guarantee};
 
-pub const GOOD: Color32 = Color32::from_rgb(96, 214, 140);
-pub const FAIR: Color32 = Color32::from_rgb(240, 190, 80);
-pub const POOR: Color32 = Color32::from_rgb(245, 115, 105);
-pub const ACCENT: Color32 = Color32::from_rgb(110, 185, 255);
+pub const GOOD: Color32 = Color32::from_rgb(100, 210, 245);
+pub const FAIR: Color32 = Color32::from_rgb(245, 215, 90);
+pub const POOR: Color32 = Color32::from_rgb(250, 125, 110);
+pub const ACCENT: Color32 = Color32::from_rgb(200, 175, 255);
+const NOTE: Color32 = Color32::from_gray(165);
 const LABEL_WIDTH: f32 = 86.0;
 
 /// Styles this `Ui` alone, as the game may have its own use for the context.
@@ -48,11 +49,7 @@ pub fn heading(ui: &mut Ui, text: &str) {
 }
 
 pub fn note(ui: &mut Ui, text: impl Into<String>) {
-    ui.label(
-        RichText::new(text)
-            .size(11.5)
-            .color(Color32::from_gray(150)),
-    );
+    ui.label(RichText::new(text).size(11.5).color(NOTE));
 }
 
 /// A label, and controls that line up with those of other rows.
@@ -125,13 +122,64 @@ fn show_slider<T: Numeric>(
 
 /// The key to a colour.
 pub fn swatch(ui: &mut Ui, colors: &[Color32], meaning: &str) {
-    let (rect, _) = ui.allocate_exact_size(egui::vec2(16.0, 9.0), egui::Sense::hover());
+    let rect = key(ui, meaning);
     let width = rect.width() / colors.len() as f32;
     for (index, &color) in colors.iter().enumerate() {
         let part = rect.with_min_x(rect.left() + width * index as f32);
         ui.painter().rect_filled(part, 0.0, color);
     }
-    note(ui, meaning);
+}
+
+/// The key to a mark.
+pub fn mark(ui: &mut Ui, (shape, tint): (Shape, Srgba), meaning: &str) {
+    let centre = key(ui, meaning).center();
+    for line in shape.lines() {
+        ui.painter().line_segment(
+            line.map(|end| centre + 6.0 * egui::vec2(end.x, -end.y)),
+            (1.5_f32, color(tint)),
+        );
+    }
+}
+
+/// Writes `meaning`, and returns the room left before it, with no line break between the two.
+fn key(ui: &mut Ui, meaning: &str) -> egui::Rect {
+    let text = ui
+        .painter()
+        .layout_no_wrap(meaning.into(), egui::FontId::proportional(11.5), NOTE);
+    let (rect, _) =
+        ui.allocate_exact_size(text.size() + egui::vec2(23.0, 0.0), egui::Sense::hover());
+    ui.painter()
+        .galley(rect.min + egui::vec2(20.0, 0.0), text, NOTE);
+    egui::Rect::from_center_size(
+        rect.left_center() + egui::vec2(8.0, 0.0),
+        egui::vec2(16.0, 9.0),
+    )
+}
+
+/// Rows of a name and its values.
+pub fn figures<const N: usize>(
+    ui: &mut Ui,
+    rows: impl IntoIterator<Item = (&'static str, [String; N])>,
+) {
+    egui::Grid::new(ui.next_auto_id())
+        .striped(true)
+        .min_col_width(110.0)
+        .spacing([14.0, 4.0])
+        .show(ui, |ui| {
+            for (name, values) in rows {
+                ui.label(name);
+                values.into_iter().for_each(|value| _ = ui.strong(value));
+                ui.end_row();
+            }
+        });
+    ui.skip_ahead_auto_ids(1);
+}
+
+/// Its labels do not fade when they are close together.
+pub fn y_axis<'a>() -> AxisHints<'a> {
+    AxisHints::new_y()
+        .min_thickness(40.0)
+        .label_spacing(10.0..=11.0)
 }
 
 /// A plot that leaves the wheel and drags to the panel.
@@ -139,7 +187,7 @@ pub fn plot<'a>(name: &str, height: f32) -> Plot<'a> {
     Plot::new(name)
         .height(height)
         .grid_color(Color32::from_gray(70))
-        .y_axis_min_width(34.0)
+        .custom_y_axes(vec![y_axis()])
         .allow_zoom(false)
         .allow_scroll(false)
         .allow_drag(false)

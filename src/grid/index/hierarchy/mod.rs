@@ -83,6 +83,19 @@ impl Hierarchy {
             .get_or_init(|| Clusters::new(costmap, self.is_lazy))
     }
 
+    /// The gates of the clusters that have been made.
+    #[cfg_attr(not(feature = "debug"), expect(dead_code))]
+    pub fn gates(&self) -> impl Iterator<Item = Cell> {
+        let slots = self
+            .clusters
+            .get()
+            .into_iter()
+            .flat_map(|clusters| &clusters.slots);
+        slots
+            .filter_map(|slot| slot.cluster.get())
+            .flat_map(|cluster| cluster.gates.iter().copied())
+    }
+
     /// Has upkeep make it, and keep it, from now on.
     pub fn want(&mut self, costmap: &Costmap) {
         if !self.is_lazy && !core::mem::replace(&mut self.is_wanted, true) {

@@ -26,6 +26,7 @@ pub(crate) struct TableBuild {
     pub patches: Vec<Arc<Patch>>,
     /// The greatest value in the draft.
     pub farthest: u16,
+    placed: Option<Cell>,
     draft: TableValues,
     stage: BuildStage,
 }
@@ -51,10 +52,11 @@ struct Site {
 }
 
 impl TableBuild {
-    pub fn new(costmap: &Costmap, table: usize) -> Self {
+    pub fn new(costmap: &Costmap, table: usize, placed: Option<Cell>) -> Self {
         Self {
             table,
             landmark: None,
+            placed,
             eased: Vec::new(),
             patches: Vec::new(),
             farthest: 0,
@@ -114,6 +116,11 @@ impl TableBuild {
                 }
             }
             if *next == costmap.lattice.len() {
+                if let Some(cell) = self.placed
+                    && let Some(site) = regions.of(cell).and_then(|region| sites.get_mut(&region))
+                {
+                    site.cell = cell;
+                }
                 // Regions do not meet, so one table holds a landmark for each.
                 let largest = sites.values().max_by_key(|site| site.region_size);
                 self.landmark = largest.map(|site| site.cell);

@@ -185,6 +185,8 @@ pub(crate) struct Landmarks {
     worn_at: u32,
     /// Whether edits have ever put a table beyond repair.
     was_overrun: bool,
+    /// Where each table's landmark must be, if they have been placed by hand.
+    pub placed: Vec<Cell>,
 }
 
 impl Landmarks {
@@ -196,6 +198,7 @@ impl Landmarks {
             metric: None,
             is_scaled: false,
             was_overrun: false,
+            placed: Vec::new(),
             build: None,
             repair: None,
             worn_at: (costmap.lattice.tile_count().isqrt() as u32 / WEAR_PER_SIDE).max(1),

@@ -165,7 +165,11 @@ impl Landmarks {
             self.values = TableValues::new(costmap.lattice.len(), self.tables.len());
         }
         self.tables[index].wear = 0;
-        Some(Box::new(TableBuild::new(costmap, index)))
+        Some(Box::new(TableBuild::new(
+            costmap,
+            index,
+            self.placed.get(index).copied(),
+        )))
     }
 
     /// Fits the metric to the first table's greatest value, or to a map that has outgrown it.

@@ -58,7 +58,9 @@ impl Turns<'_, '_> {
                 && request.is_none_or(|request| unit.agent.is_carrying_out(request))
                 && unit.pass_on_path(&mut self.occupancy).is_some()
                 && let Some((base, id)) = self.occupancy.place_of(entity)
+                && let Some(map) = self.occupancy.maps.get_mut(&base)
             {
+                map.traffic.crowd[id].conduct.is_watched = unit.is_watched();
                 match by_map.iter_mut().find(|(known, _)| *known == base) {
                     Some((_, bodies)) => bodies.push(id),
                     None => by_map.push((base, vec![id])),

@@ -39,9 +39,9 @@ use crate::{
 
 #[derive(Resource, Default)]
 pub(crate) struct TileMirror {
-    contents: Contents,
+    pub contents: Contents,
     layouts: EntityHashMap<Layout>,
-    stacks: Stacks,
+    pub stacks: Stacks,
     passages: KnownPassages,
     objects: KnownObjects,
     /// The tilemaps that take a cost, kind or sight from an entity, and the entities above them.
@@ -115,7 +115,8 @@ pub(crate) fn mirror_tiles(
     for (entity, nav, search, mut flagged) in &mut grids {
         let state = flagged.bypass_change_detection();
         state.is_paused = paused.contains(entity);
-        if !state.is_paused {
+        // A peer that joins during a pause must have the same grid as the others.
+        if !state.is_paused || *mode == Mode::Replayable {
             mirror.write(entity, state, *mode, &mut reports);
         } else if let Some((stacks, area)) = mirror
             .stacks

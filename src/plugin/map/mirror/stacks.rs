@@ -82,7 +82,48 @@ pub(crate) struct Resolved {
     pub sight: Option<Sight>,
 }
 
+/// What gives a cell its cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg(feature = "tuner")]
+pub(crate) enum CostSource {
+    Tilemap(Entity),
+    Object(Entity),
+    /// There is a tile, and nothing gives it a cost.
+    NoCost,
+    NoTile,
+}
+
 impl Stacks {
+    /// What [`Self::resolve`] takes the cost at `pos` from.
+    #[cfg(feature = "tuner")]
+    pub fn source(&self, grid: Entity, pos: TilePos) -> Option<CostSource> {
+        let stacks = self.grids.get(&grid)?;
+        let objects = stacks.objects.get(&pos).into_iter().flatten();
+        if let Some((_, object)) = objects.filter_map(|it| Some((it.1.cost?, it.0))).max() {
+            return Some(CostSource::Object(object));
+        }
+        let layered = || {
+            self.stack(stacks, pos)
+                .map(|tile| (tile, &self.layers[tile.layer as usize]))
+        };
+        let priced = layered().filter_map(|(tile, layer)| {
+            Some((layer.height, tile.facts.or(layer.facts).cost?, tile.layer))
+        });
+        Some(match priced.max() {
+            Some((.., top)) => {
+                CostSource::Tilemap(*self.maps.iter().find(|map| *map.1 == top as usize)?.0)
+            }
+            None if layered().any(|(_, layer)| !layer.is_decoration) => CostSource::NoCost,
+            None => CostSource::NoTile,
+        })
+    }
+
+    #[inline(always)]
+    fn stack(&self, stacks: &GridStacks, pos: TilePos) -> impl Iterator<Item = &Stacked> {
+        let tile = |number: u32| self.tiles.get((number as usize).checked_sub(1)?)?.as_ref();
+        core::iter::successors(tile(stacks.first.get(pos)), move |it| tile(it.next))
+    }
+
     pub fn binding(&self, map: Entity) -> Option<&LayerBinding> {
         Some(&self.layers[*self.maps.get(&map)?])
     }
@@ -174,9 +215,7 @@ impl Stacks {
     #[inline]
     pub fn resolve(&self, stacks: &GridStacks, bare: BareCells, pos: TilePos) -> Option<Resolved> {
         const ABOVE_ALL: Height = [FloatOrd(f32::INFINITY); 4];
-        let tile = |number: u32| self.tiles.get((number as usize).checked_sub(1)?)?.as_ref();
-        let first = tile(stacks.first.get(pos));
-        if first.is_none() && !bare.are_all_ground && stacks.cover.get(pos) == 0 {
+        if stacks.first.get(pos) == 0 && !bare.are_all_ground && stacks.cover.get(pos) == 0 {
             return None;
         }
         let objects = if stacks.objects.is_empty() {
@@ -193,7 +232,7 @@ impl Stacks {
             );
             raise(&mut sight, facts.sight.map(|it| (height, it)));
         };
-        for stacked in core::iter::successors(first, |it| tile(it.next)) {
+        for stacked in self.stack(stacks, pos) {
             let layer = &self.layers[stacked.layer as usize];
             has_tile |= !layer.is_decoration;
             add(&layer.height, stacked.facts.or(layer.facts));

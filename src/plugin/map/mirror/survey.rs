@@ -69,6 +69,7 @@ pub(crate) type Height = [FloatOrd; 4];
 
 /// What a tilemap has held. It never falls, so no grid jumps when a wall goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Content {
     pub has_tiles: bool,
     pub has_costs: bool,

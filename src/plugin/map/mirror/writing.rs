@@ -29,6 +29,10 @@ impl TileMirror {
         let resolve = |pos| self.stacks.resolve(on_grid, layout.bare, pos);
         let (kinds, is_open_ended) = (&mut state.terrain, state.is_open_ended);
         let old = (state.grid.as_mut()).filter(|_| state.availability == Availability::Ready);
+        let room = layout
+            .fixed_origin(entity)
+            .map_or(Room::Exact, |_| Room::ToSlide);
+        let new_lattice = Lattice::new(area, layout.topology.map_type, layout.wrap, room);
         let kept_lattice = |grid: &Grid| {
             let is_alike = (grid.topology(), grid.wrap()) == (layout.topology, layout.wrap);
             let lattice = grid
@@ -36,7 +40,9 @@ impl TileMirror {
                 .ok()
                 .filter(|it| is_alike && it.wraps_alike(&grid.costmap.lattice))?;
             // How a grid that has slid numbers its cells depends on where it has been, and ties depend on that.
-            (grid.area() == area || (!stale.is_replaced && mode == Mode::Fastest))
+            let is_replayable = grid.costmap.lattice == new_lattice;
+            ((grid.area() == area || !stale.is_replaced)
+                && (is_replayable || mode == Mode::Fastest))
                 .then_some(lattice)
         };
         let changes = match (old.as_deref().and_then(kept_lattice), old) {
@@ -68,10 +74,7 @@ impl TileMirror {
             (_, old) => {
                 *kinds = AreaTable::default();
                 kinds.fit(area);
-                let room = layout
-                    .fixed_origin(entity)
-                    .map_or(Room::Exact, |_| Room::ToSlide);
-                let lattice = Lattice::new(area, layout.topology.map_type, layout.wrap, room);
+                let lattice = new_lattice;
                 let tile = |pos| {
                     let tile = resolve(pos)?;
                     set_kind(kinds, pos, tile.terrain);
