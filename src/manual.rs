@@ -20,6 +20,7 @@ pages! {
     grids: "grids",
     map_files: "map-files",
     moving: "moving",
+    multiplayer: "multiplayer",
     performance: "performance",
     promises: "promises",
     recipes: "recipes",
@@ -28,8 +29,10 @@ pages! {
     #[cfg(any(feature = "serde", not(doctest)))]
     saving: "saving",
     streaming: "streaming",
+    troubleshooting: "troubleshooting",
     #[cfg(any(feature = "tuner", not(doctest)))]
     tuning: "tuning",
+    tutorial: "tutorial",
     web: "web",
     wrapping: "wrapping",
 }
