@@ -54,6 +54,8 @@ enum Command {
     Short,
     /// The plugin's own costs: cache hits, idle ticks, and more threads
     Service,
+    /// Replayable games beside ordinary ones, and their checkpoints
+    Replay,
     /// Each of the plugin's systems, in games of the usual size and ten times that
     Systems,
     /// Ranges, fields, goals, profiles and the other queries
@@ -81,6 +83,7 @@ fn main() -> Result<()> {
         Command::Worlds { part, tiles } => commands::worlds::run(&options, part, tiles),
         Command::Edits => commands::edits::run(&options),
         Command::Short => commands::paths::run_short(&options),
+        Command::Replay => commands::replay::run(&options),
         Command::Service => commands::service::run(&options),
         Command::Systems => {
             commands::systems::run(&options);

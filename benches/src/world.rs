@@ -16,9 +16,9 @@ use crate::{
 };
 
 /// Systems run on the calling thread, and each tick is 1/60 s.
-pub fn headless_app() -> App {
+pub fn headless_app(plugin: TilePathPlugin) -> App {
     let mut app = App::new();
-    app.add_plugins((TimePlugin, TilePathPlugin::default()))
+    app.add_plugins((TimePlugin, plugin))
         .insert_resource(TimeUpdateStrategy::ManualDuration(
             Duration::from_secs(1) / 60,
         ));
@@ -58,7 +58,11 @@ impl Stage {
 
     /// As [`Self::in_chunks`], before the first tick.
     pub fn spawn(map: &Map, moves: Moves, side: u32) -> Self {
-        let mut app = headless_app();
+        Self::with_plugin(default(), map, moves, side)
+    }
+
+    pub fn with_plugin(plugin: TilePathPlugin, map: &Map, moves: Moves, side: u32) -> Self {
+        let mut app = headless_app(plugin);
         let world = app.world_mut();
         let size = TilemapSize::new(map.width, map.height);
         let mut stage = Self {

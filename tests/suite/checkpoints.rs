@@ -83,7 +83,7 @@ fn they_agree_on_any_number_of_threads() {
     assert!(
         digests
             .iter()
-            .all(|it| *it == digests[0] && it[1] == skirmish::DIGEST),
+            .all(|it| it.len() == 2 && *it == digests[0] && it[1] == skirmish::DIGEST),
         "{digests:?}"
     );
 }

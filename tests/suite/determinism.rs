@@ -72,9 +72,8 @@ fn immediate_queries_change_nothing_that_units_are_told() {
     assert_eq!(meddled.0, replay(|_| {}).0);
 }
 
-/// What `play` gives with no task pool, a small one and a large one. A process has one pool, so the
-/// calling test is run again for each.
-pub fn on_pools(play: impl FnOnce() -> Vec<u64>) -> [Vec<u64>; 3] {
+/// What `play` gives in a process of its own, with a task pool of `threads`. That process runs the calling test again.
+pub fn in_own_process(threads: usize, play: impl FnOnce() -> Vec<u64>) -> Vec<u64> {
     const POOL: &str = "TILEPATH_TEST_POOL";
     if let Ok(size) = env::var(POOL) {
         if let size @ 1.. = size.parse().unwrap() {
@@ -83,15 +82,18 @@ pub fn on_pools(play: impl FnOnce() -> Vec<u64>) -> [Vec<u64>; 3] {
         play().iter().for_each(|number| eprint!("{number} "));
         std::process::exit(0);
     }
-    ["0", "1", "5"].map(|size| {
-        let child = Command::new(env::current_exe().unwrap())
-            .args(["--exact", "--nocapture", thread::current().name().unwrap()])
-            .env(POOL, size)
-            .output();
-        let report = String::from_utf8(child.unwrap().stderr).unwrap();
-        let numbers: Result<Vec<u64>, _> = report.split_whitespace().map(str::parse).collect();
-        numbers.expect(&report)
-    })
+    let child = Command::new(env::current_exe().unwrap())
+        .args(["--exact", "--nocapture", thread::current().name().unwrap()])
+        .env(POOL, threads.to_string())
+        .output();
+    let report = String::from_utf8(child.unwrap().stderr).unwrap();
+    let numbers: Result<Vec<u64>, _> = report.split_whitespace().map(str::parse).collect();
+    numbers.expect(&report)
+}
+
+/// What `play` gives with no task pool, a small one and a large one.
+pub fn on_pools(play: impl Fn() -> Vec<u64>) -> [Vec<u64>; 3] {
+    [0, 1, 5].map(|threads| in_own_process(threads, &play))
 }
 
 #[test]

@@ -134,7 +134,7 @@ pub fn write(app: &mut App, text: &str, ids: &mut EntityHashMap<Entity>) {
     saved.unwrap().write_to_world(world, ids).unwrap();
 }
 
-fn save_only(app: &App, entities: &[Entity]) -> String {
+pub fn save_only(app: &App, entities: &[Entity]) -> String {
     let registry = app.world().resource::<AppTypeRegistry>().read();
     let saved = DynamicWorldBuilder::from_world(app.world(), &registry);
     let saved = saved.extract_entities(entities.iter().copied()).build();

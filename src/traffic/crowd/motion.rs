@@ -90,7 +90,7 @@ struct Stepping {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Paces {
     by_body: Vec<Pace>,
-    /// Each comes after those that it follows.
+    /// Each comes after those that it follows, or else lags a tick more behind them.
     steps: Vec<Stepping>,
     /// How many of those have had their time on this tick.
     advanced: usize,
@@ -139,6 +139,18 @@ impl Paces {
             first_seconds,
             leaders,
         });
+    }
+
+    pub fn set_progress(&mut self, body: BodyId, progress: f32) {
+        self.by_body[body.index()].progress = progress;
+    }
+
+    /// Keeps a body's present step behind that of `leader`.
+    pub fn follow(&mut self, body: BodyId, leader: BodyId, lag: Lag) {
+        let leader = (self.step_of(leader), lag);
+        if let Some(step) = self.steps.iter_mut().rfind(|it| it.step.body == body) {
+            step.leaders = step.leaders.iter().copied().chain([leader]).collect();
+        }
     }
 
     pub fn end(&mut self, body: BodyId) {

@@ -4,10 +4,14 @@ use bevy::math::Vec2;
 use smallvec::SmallVec;
 
 use crate::{
-    grid::{Cost, Grid},
+    grid::{Cost, Dir, Grid},
     route::{Hop, QueryView, Splice, TracedLine},
     traffic::{BodyId, Control, Crowd, Cursor, Lag, Motion, Tempo},
 };
+
+/// How far a point of a step may be from its line, in tiles.
+const ROUNDING: f32 = 0.01;
+const LONGEST_RING: usize = 256;
 
 impl Crowd {
     /// Begins the next step of a body's route, which is `hop`, and takes `slowdown` times as long.
@@ -89,6 +93,9 @@ impl Crowd {
     /// Has a standing body come to the centre of its cell from `origin`.
     pub fn approach(&mut self, id: BodyId, origin: Vec2, effort: f32) {
         self[id].spare_time = None;
+        if self.resume_step(id, origin, effort).is_some() {
+            return;
+        }
         let cell = self[id].cell;
         let hop = Hop {
             from: cell,
@@ -106,6 +113,68 @@ impl Crowd {
             effort,
             SmallVec::new(),
         );
+    }
+
+    /// Takes `origin` for a point of a step, as it is after a load, so that the body keeps its distance from those
+    /// before and behind it. It is not one if it is off the lines to the neighbours.
+    fn resume_step(&mut self, id: BodyId, origin: Vec2, effort: f32) -> Option<()> {
+        let (to, left) = (self[id].cell, origin.abs().max_element());
+        let line = (-origin / left).round();
+        let dir = Dir::towards(line.as_ivec2());
+        let is_on_line = left <= 1.0 + ROUNDING && (line * left + origin).length() < ROUNDING;
+        (is_on_line && self[id].footprint.steps.dirs.has(dir)).then_some(())?;
+
+        let hop = Hop {
+            from: self.lattice.shifted(to, -dir.delta())?,
+            to,
+            dir: Some(dir),
+            cost: 0,
+        };
+        self.set_motion(
+            id,
+            Motion {
+                hop,
+                origin: -line,
+                start_offset: Vec2::ZERO,
+            },
+            effort / left,
+            SmallVec::new(),
+        );
+        self.paces.set_progress(id, (1.0 - left).max(0.0));
+        let mut pairs: Vec<_> = self.leaders_of(id).map(|leader| (id, leader)).collect();
+        for cell in self[id].entered(to, hop.from) {
+            self.holders.leavers.add(cell, id);
+            pairs.extend(self.holders.owners.at(cell).map(|follower| (follower, id)));
+        }
+        // Bodies that the game has put in a ring would wait for one another for ever.
+        let mut chain =
+            core::iter::successors(self.leaders_of(id).next(), |&it| self.leaders_of(it).next());
+        if chain.by_ref().take(LONGEST_RING).any(|it| it == id) {
+            return Some(());
+        }
+        for (follower, leader) in pairs {
+            if let Some((behind, ahead)) = self[follower].motion.zip(self[leader].motion)
+                && self.paces.progress(follower) <= self.paces.progress(leader) + ROUNDING
+            {
+                self.paces.follow(
+                    follower,
+                    leader,
+                    Lag::between(self[id].footprint.steps, behind.hop, ahead.hop),
+                );
+            }
+        }
+        Some(())
+    }
+
+    /// The bodies that are leaving the cells which a body's step enters.
+    fn leaders_of(&self, id: BodyId) -> impl Iterator<Item = BodyId> {
+        let entered = self[id]
+            .motion
+            .map(|motion| self[id].entered(motion.hop.from, motion.hop.to));
+        entered
+            .into_iter()
+            .flatten()
+            .flat_map(|cell| self.holders.leavers.at(cell))
     }
 
     fn set_motion(

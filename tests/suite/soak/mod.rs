@@ -3,6 +3,8 @@
 //! `SOAK_TICKS=1000000 cargo test --test suite -- --include-ignored soak:: hostile::` is the long run.
 
 mod site;
+#[cfg(all(feature = "serde", target_os = "linux"))]
+mod voyage;
 
 use site::{Site, View};
 
@@ -26,7 +28,7 @@ struct Unit {
     tile: TilePos,
     goal: Goal,
     waited: u32,
-    /// Whether other units bear on its answers, which the oracle then cannot know.
+    /// Whether other units bear on its goal or its way, so that it is never settled.
     minds_others: bool,
 }
 
@@ -54,6 +56,10 @@ struct Colony {
     field: Entity,
     units: Vec<Unit>,
     tally: Tally,
+}
+
+fn ticks(usual: u64) -> u64 {
+    std::env::var("SOAK_TICKS").map_or(usual, |ticks| ticks.parse().unwrap())
 }
 
 fn view_of(sites: &[Site], grid: Entity) -> Option<&View> {
@@ -212,8 +218,17 @@ impl Colony {
 
     fn hear(&mut self, index: usize, news: News) {
         let unit = &mut self.units[index];
+        // A pursuer's is written for it.
+        unit.goal = self
+            .game
+            .get::<PathRequest>(unit.entity)
+            .unwrap()
+            .goal
+            .clone();
         let (query, view) = (unit.query(), view_of(&self.sites, unit.grid).unwrap());
-        let is_sampled = one_in(&mut self.rng, SAMPLING) && !unit.minds_others;
+        // The oracle has no goal round a large unit.
+        let is_sampled =
+            one_in(&mut self.rng, SAMPLING) && !matches!(unit.goal, Goal::Around { .. });
         match news {
             News::Arrived(_) => return self.tally.arrivals += 1,
             News::Found(path) if path.guarantee() != Guarantee::Cheapest => {
@@ -225,6 +240,8 @@ impl Colony {
                 view.versions[&path.version().get()].check_rest(&query, &path, from.unwrap());
                 self.tally.answers_checked += 1;
             }
+            News::Failed(PathError::TargetLost | PathError::TargetOnOtherGrid)
+                if unit.minds_others => {}
             News::Failed(error) if is_sampled => {
                 let fails_so = |model: &Model| model.best(&query).err() == Some(error);
                 let mut models = view.versions.values().rev();
@@ -330,7 +347,7 @@ impl Colony {
 
 #[test]
 fn a_colony_stays_right_fed_and_no_larger_however_long_it_runs() {
-    let ticks = std::env::var("SOAK_TICKS").map_or(40_000, |ticks| ticks.parse().unwrap());
+    let ticks = ticks(40_000);
     for_seeds(1, |_, rng| {
         let (mut colony, mut heap) = (Colony::new(rng.fork()), 0);
         colony.stretch_buffers();

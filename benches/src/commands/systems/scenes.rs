@@ -56,7 +56,7 @@ pub const SCENES: &[(&str, Scene)] = &[
     ("Flow field", flow_field),
     ("Occupants", occupants),
     ("Pursuers", pursuers),
-    ("Many grids", many_grids),
+    ("Many grids", many_grids), ("Steering", steering), ("Holds and reports", holds),
 ];
 
 pub struct Game {
@@ -253,4 +253,29 @@ fn many_grids(scale: Scale, rng: Rng) -> Game {
         game.world().spawn_batch(tiles);
     }
     game.walking().edited()
+}
+
+/// The game moves the walkers.
+fn steering(scale: Scale, rng: Rng) -> Game {
+    let mut game = Game::new(scale, scale.side, rng).walking().edited();
+    game.stage.tick();
+    for unit in game.units.clone() {
+        game.world().entity_mut(unit).remove::<FollowPath>().insert(Steer::default());
+    }
+    game.each_tick(|game| {
+        let world = game.world();
+        for (steering, mut place) in world.query::<(&Steering, &mut Transform)>().iter_mut(world) {
+            let target = steering.target_3d().unwrap_or(place.translation);
+            place.translation = place.translation.move_towards(target, 4.0 / 60.0);
+        }
+    })
+}
+
+/// Every walker looks out for doors, and tells of each tile.
+fn holds(scale: Scale, rng: Rng) -> Game {
+    let mut game = Game::new(scale, scale.side, rng).walking().edited();
+    for unit in game.units.clone() {
+        game.world().entity_mut(unit).insert((HoldBefore::terrain([Terrain(1)]), ReportTiles::default()));
+    }
+    game
 }

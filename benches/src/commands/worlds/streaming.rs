@@ -130,7 +130,7 @@ pub fn run(options: &Options, tiles: u32) {
             Vec::with_capacity(tiles as usize),
         );
         let before = bare_memory(side) + allocated();
-        let mut world = Streamed::new(headless_app(), side, options.seed);
+        let mut world = Streamed::new(headless_app(default()), side, options.seed);
         let (grid, ecs) = (world.grid, world.app.world_mut());
         let live = ecs
             .get::<GridState>(grid)

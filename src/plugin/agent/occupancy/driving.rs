@@ -41,7 +41,8 @@ pub(crate) fn brief_occupants(
     for (mut unit, stride) in in_order(units.iter_mut(), |unit| unit.0.serial) {
         let state = unit.agent.grid.and_then(|grid| grids.get(grid).ok());
         let place = occupancy.place_of(unit.entity);
-        if unit.presence.place != place {
+        let was_placed = unit.presence.place == place;
+        if !was_placed {
             *unit.presence = Presence { place, ..default() };
         }
         let found = occupancy
@@ -67,9 +68,11 @@ pub(crate) fn brief_occupants(
             None => unit.pass_on_path(&mut occupancy).unwrap_or(false),
         };
 
+        // One that was loaded in mid-step cannot wait there for a path, as others take the tile behind it.
+        let may_be_loaded = !was_placed && unit.journey.is_some() && unit.active.is_none();
         // A unit that is not drawn on its tile goes there first, or is put there if that is far.
         if let (Control::Walks { tempo, .. }, Some(mut stride)) = (control, stride)
-            && (has_new_route || !stride.is_at_rest())
+            && (has_new_route || may_be_loaded || !stride.is_at_rest())
             && let Some((map, id)) = occupancy.find_mut(unit.entity)
             && map.traffic.crowd[id].motion.is_none()
             && let Ok((transform, parent)) = drawn.get(unit.entity)

@@ -4,6 +4,9 @@
 //! off one end then comes in at the other, across a *seam*. A map that wraps fills its ring. A world
 //! that streams leaves a gap in it, so its area can slide with no cell moved or renumbered.
 
+mod images;
+mod neighbours;
+
 use core::ops::Range;
 
 use bevy::math::{BVec2, IRect, IVec2, UVec2};
@@ -13,8 +16,7 @@ use bevy_ecs_tilemap::{
 };
 
 use crate::grid::{
-    Cell, Dir, EVERYWHERE, SignedTilePos, Storage, Wrap, area_at, hex_distance, overlap, overlaps,
-    positions_in, size_of_area,
+    Cell, SignedTilePos, Storage, Wrap, area_at, overlap, overlaps, positions_in, size_of_area,
 };
 
 /// The slots that part the two ends of a sliding area. A step reaches across at most two.
@@ -285,156 +287,6 @@ impl Lattice {
     pub fn line(&self, b: i32) -> Range<i32> {
         let (IRect { min, max }, start) = (self.area(), self.storage.line_start(b));
         start + self.storage.oriented(min).x..start + self.storage.oriented(max).x + 1
-    }
-}
-
-/// Neighbours.
-impl Lattice {
-    #[inline(always)]
-    pub fn step(&self, cell: Cell, dir: Dir) -> Cell {
-        self.leap(cell, dir, 1)
-    }
-
-    #[inline(always)]
-    pub fn leap(&self, cell: Cell, dir: Dir, steps: u32) -> Cell {
-        if self.crosses_seam(cell, dir, steps)
-            && let Some(end) = self.shifted(cell, dir.delta() * steps as i32)
-        {
-            return end;
-        }
-        self.storage.leap(cell, dir, steps)
-    }
-
-    /// Whether a run from `cell` leaves the storage, if that has seams.
-    #[inline(always)]
-    pub fn crosses_seam(&self, cell: Cell, dir: Dir, steps: u32) -> bool {
-        let storage = &self.storage;
-        self.has_seams
-            && (storage.is_before_first(cell)
-                || !storage
-                    .pos_at(storage.coords(cell) + dir.delta() * steps as i32)
-                    .within_map_bounds(&storage.size))
-    }
-
-    /// The cell that is `offset` from `cell`, unless either is padding.
-    #[inline(never)]
-    pub fn shifted(&self, cell: Cell, offset: IVec2) -> Option<Cell> {
-        let coords = self.coords_of(self.storage.slot(cell)?) + offset;
-        self.storage.cell(TilePos::from_signed(
-            self.in_ring(self.storage.pos_at(coords).signed()),
-        ))
-    }
-
-    /// The axes on which a step from `cell` may cross a seam.
-    #[inline(always)]
-    pub fn seams_at(&self, cell: Cell) -> BVec2 {
-        self.seams_within(cell, 1)
-    }
-
-    #[inline(always)]
-    pub fn seams_within(&self, cell: Cell, steps: u32) -> BVec2 {
-        if !self.has_seams {
-            return BVec2::FALSE;
-        }
-        self.storage.slot(cell).map_or(BVec2::FALSE, |slot| {
-            let (slot, reach) = (
-                slot.signed(),
-                IVec2::splat((steps * self.step_reach()) as i32),
-            );
-            self.is_ring & (slot.cmplt(reach) | (slot + reach).cmpge(self.period()))
-        })
-    }
-
-    /// The cell in each direction.
-    #[inline(always)]
-    pub fn neighbours(&self, cell: Cell) -> [Cell; 8] {
-        if self.seams_at(cell).any() {
-            Dir::ALL.map(|dir| self.step(cell, dir))
-        } else {
-            core::array::from_fn(|dir| self.storage.step(cell, Dir::ALL[dir]))
-        }
-    }
-
-    /// The eight cells around `cell`, and itself.
-    #[inline]
-    pub fn block(&self, cell: Cell) -> [Cell; 9] {
-        let around = self.neighbours(cell);
-        core::array::from_fn(|index| *around.get(index).unwrap_or(&cell))
-    }
-
-    /// The direction of the one step from `from` to `to`, both on the map.
-    #[inline]
-    pub fn direction(&self, from: TilePos, to: TilePos) -> Option<Dir> {
-        let delta = self.shortest(self.coords_of(to) - self.coords_of(from));
-        (delta.abs().max_element() == 1).then(|| Dir::towards(delta))
-    }
-}
-
-/// Distances on a map that wraps. Each point has an *image* for each lap of the map.
-impl Lattice {
-    /// From one cell to the nearest image of another.
-    #[inline]
-    pub fn delta(&self, from: Cell, to: Cell) -> IVec2 {
-        self.shortest(self.coords(to) - self.coords(from))
-    }
-
-    /// The shortest line that joins the same two points of the map as `line`.
-    #[inline]
-    pub fn shortest(&self, line: IVec2) -> IVec2 {
-        // Every other image is at least half the map away on some axis, and so no nearer.
-        if self.wrap == Wrap::None || 4 * line.abs().element_sum() < self.period().min_element() {
-            return line;
-        }
-        let length = |line: &IVec2| {
-            if self.is_hex {
-                hex_distance(*line)
-            } else {
-                line.manhattan_distance(IVec2::ZERO)
-            }
-        };
-        self.laps()
-            .map(|lap| line + lap)
-            .min_by_key(length)
-            .unwrap_or(line)
-    }
-
-    /// What leads from a point to itself, and then to each of its images that can be the nearest to the map.
-    pub fn laps(&self) -> impl Iterator<Item = IVec2> + Clone + use<> {
-        let lap = |axis: IVec2| {
-            self.coords_of(TilePos::from_signed(axis * self.period()))
-                - self.coords_of(TilePos::default())
-        };
-        let counts = |wraps: bool| [0, -1, 1].into_iter().take(if wraps { 3 } else { 1 });
-        let ([east, north], wraps) = (IVec2::AXES.map(lap), self.wrap.axes());
-        counts(wraps.y).flat_map(move |y| counts(wraps.x).map(move |x| east * x + north * y))
-    }
-
-    /// A box around the tiles within `steps` of `area`, by any way round.
-    pub fn near(&self, area: IRect, steps: u32) -> IRect {
-        let reach = steps
-            .saturating_mul(self.step_reach())
-            .min(EVERYWHERE.max.x as u32) as i32;
-        let (near, all) = (
-            IRect {
-                min: area.min - reach,
-                max: area.max + reach,
-            },
-            self.area(),
-        );
-        let spills = self.wrap.axes() & (near.min.cmplt(all.min) | near.max.cmpgt(all.max));
-        IRect {
-            min: IVec2::select(spills, all.min, near.min),
-            max: IVec2::select(spills, all.max, near.max),
-        }
-    }
-
-    /// At least how many steps `pos` is from `area`, with no links.
-    #[inline]
-    pub fn steps_to(&self, pos: TilePos, area: IRect) -> u32 {
-        let gap = (area.min - pos.signed()).max(pos.signed() - area.max);
-        let other_way = self.period() - (area.max - area.min) - gap;
-        let gap = IVec2::select(self.wrap.axes(), gap.min(other_way), gap);
-        gap.max_element().max(0) as u32 / self.step_reach()
     }
 }
 
