@@ -260,10 +260,8 @@ impl Turn<'_> {
             2..6 => self.world.get_mut::<Transform>(unit)?.translation.y += 1.3,
             6 => self.world.get_mut::<NavField>(self.guides[3])?.sources[0] = pos.into(),
             7 => _ = self.world.entity_mut(unit).remove::<PathRequest>(),
-            8 | 9 => {
-                self.world.despawn(unit);
-                self.recruit(UNITS + tick as u32)?;
-            }
+            8..11 if units.len() > UNITS as usize - 8 => _ = self.world.despawn(unit),
+            11 | 12 => self.recruit(UNITS + tick as u32)?,
             _ => {}
         }
         Some(())

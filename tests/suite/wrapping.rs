@@ -90,3 +90,42 @@ fn units_replan_when_wrapping_is_turned_on_and_off() {
         assert_eq!(game.answers(), [Ok(cost)]);
     }
 }
+
+#[test]
+fn a_unit_learns_of_a_shortcut_that_opens_beyond_the_seam() {
+    let cost = |pos: TilePos| {
+        if pos.y == 2 && pos.x != 4 {
+            WALL
+        } else {
+            PLAIN
+        }
+    };
+    let mut game = Game::new(
+        &Model::from_fn(TilemapSize::new(100, 5), Topology::FOUR_WAY, cost).wrapping(Wrap::X),
+    );
+    let unit = game.ask(at(0, 0), at(0, 4));
+    game.settle();
+    assert_eq!(game.cost_left(unit), Some(12.0));
+    game.set(at(99, 2), PLAIN);
+    game.settle();
+    assert_eq!(game.cost_left(unit), Some(6.0));
+}
+
+#[test]
+fn the_hierarchy_gets_gates_on_both_sides_of_a_seam_that_opens() {
+    let cost = |pos: TilePos| {
+        if pos.x.is_multiple_of(48) {
+            WALL
+        } else {
+            PLAIN
+        }
+    };
+    let mut grid = Model::from_fn(TilemapSize::new(96, 3), Topology::FOUR_WAY, cost)
+        .wrapping(Wrap::X)
+        .to_grid();
+    grid.finish_hierarchy();
+    grid.set(at(0, 1), PLAIN).unwrap();
+    let settings = SearchSettings::default().with_algorithm(Algorithm::Hierarchical);
+    let query = PathQuery::new(at(60, 1), at(30, 1)).with_settings(settings);
+    assert_eq!(cost_of(Searcher::default().answer(&grid, &query)), Ok(66.0));
+}

@@ -117,6 +117,8 @@ pub(crate) struct Body {
     pub hold: Option<(Hold, f64)>,
     /// It does not move of its own accord before this time.
     pub pause_until: f64,
+    /// The body that it last went to a refuge for.
+    pub passer: Option<BodyId>,
     /// How often it has lately been moved from its place, and when it last was.
     pub displacements: (u32, f64),
     /// The tick on which it reached its goal. It is not moved on that tick, so that it is seen there.
@@ -172,6 +174,7 @@ impl Body {
             headway: Headway::default(),
             hold: None,
             pause_until: 0.0,
+            passer: None,
             displacements: (0, 0.0),
             arrival_tick: 0,
 

@@ -110,7 +110,7 @@ fn evade(scene: &mut Scene, id: BodyId, passer: BodyId) -> Option<()> {
     crowd.splice(id, view, splice);
     let body = &mut crowd[id];
     body.route.refuge = Some((body.route.cursor.steps_left() - out, pause));
-    (body.route.band, body.pause_until, body.hold) = (None, 0.0, None);
+    (body.route.band, body.pause_until, body.hold, body.passer) = (None, 0.0, None, Some(passer));
     crowd.promote(id);
     Some(())
 }

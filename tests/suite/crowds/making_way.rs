@@ -253,3 +253,24 @@ fn occupants_search_as_others_do_and_a_lone_one_walks_the_cheapest_path() {
     assert_eq!(crowd.get::<Journey>(unit).unwrap().spent(), best);
     assert_eq!(crowd.stats().searches, searches);
 }
+
+#[test]
+fn a_unit_that_waits_aside_for_a_large_one_says_so() {
+    let mut crowd = Crowd::drawn("............../............../######.#######");
+    let (small, large) = (crowd.send(at(5, 0), at(0, 0)), crowd.add_sized(at(0, 0), 2));
+    crowd.order(large, at(12, 0));
+    let (mut still, mut has_queued) = (0, false);
+    for _ in 0..100 {
+        let before = crowd.position(small);
+        crowd.game.tick();
+        still = if crowd.position(small) == before && crowd.status(small) == PathStatus::Walking {
+            still + 1
+        } else {
+            0
+        };
+        has_queued |= crowd.position(small).y == 2.0
+            && crowd.status(small) == PathStatus::Queuing { behind: large };
+        assert!(still < 5);
+    }
+    assert!(has_queued && crowd.status(small) == PathStatus::Arrived);
+}

@@ -142,8 +142,13 @@ impl MemberItem<'_, '_> {
     pub fn take_hold(&mut self, map: &MapTraffic, id: BodyId) -> Option<Stuck> {
         let (crowd, tile) = (&map.traffic.crowd, self.agent.tile);
         let body = &crowd[id];
+        let is_in_a_refuge = body.motion.is_none() && body.is_pausing(crowd.clock);
+        let passer = body
+            .passer
+            .filter(|&passer| is_in_a_refuge && crowd.get(passer).is_some());
         let hold = body
             .hold
+            .or(passer.map(|passer| (Hold::Queuing(passer), crowd.clock - 2.0 * MOMENT)))
             .filter(|_| body.route.is_under_way() && !self.agent.is_paused);
         self.presence.stuck_at.take_if(|stuck_at| *stuck_at != tile);
         self.presence.hold = hold
