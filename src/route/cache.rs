@@ -8,8 +8,16 @@ use bevy::{
 
 use crate::{
     grid::{Grid, GridVersion, Identity},
-    route::{Path, PathError, PathQuery, PathResult, Searcher, Validity, still_fails, validate},
+    route::{
+        Path, PathData, PathError, PathQuery, PathResult, Searcher, Validity, still_fails, validate,
+    },
 };
+
+/// What an entry takes besides its lists, in a hash table that may be half empty. It is the same on every platform, so
+/// that lockstep peers drop the same entries.
+const ENTRY_BYTES: usize = 768;
+const _: () =
+    assert!(2 * size_of::<(PathQuery, CacheEntry)>() + size_of::<PathData>() <= ENTRY_BYTES);
 
 /// How much a [`PathCache`] may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
@@ -236,8 +244,7 @@ impl PathCache {
     }
 
     fn store(&mut self, query: &PathQuery, result: &PathResult, version: GridVersion) {
-        // A hash table may be half empty.
-        let bytes = 2 * size_of::<(PathQuery, CacheEntry)>()
+        let bytes = ENTRY_BYTES
             + size_of_val(query.goal.tiles())
             + result.as_ref().map_or(0, |path| path.bytes());
         let half = self.settings.max_bytes / 2;

@@ -246,9 +246,9 @@ impl Path {
         self.version = version;
     }
 
+    /// What its lists take on a 64-bit platform.
     pub(crate) fn bytes(&self) -> usize {
-        size_of::<PathData>()
-            + size_of_val(self.waypoints())
+        3 * size_of::<u64>() * self.waypoints().len()
             + size_of_val(self.tiles())
             + size_of_val(self.running_costs())
     }

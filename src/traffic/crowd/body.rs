@@ -8,7 +8,9 @@ use smallvec::{SmallVec, smallvec};
 use crate::{
     grid::{Cell, Cost, Footprint, UnitSize},
     route::{Hop, Path},
-    traffic::{Avoid, Conduct, Control, Cursor, Errand, Motion, Purpose, Reason, Route, Stance},
+    traffic::{
+        Avoid, Conduct, Control, Cursor, Errand, Motion, Purpose, Reason, Route, Stance, noise,
+    },
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -185,6 +187,12 @@ impl Body {
             wanted_reroute: None,
             log: Steplog::default(),
         }
+    }
+
+    /// A number that looks random, and is the same for the same order and `salt`.
+    pub fn noise(&self, salt: u64) -> u64 {
+        let Reverse((tick, place)) = self.seniority;
+        noise([tick, place.into(), salt])
     }
 
     pub fn is_large(&self) -> bool {

@@ -8,6 +8,7 @@ mod conduct;
 mod flow;
 mod holders;
 mod motion;
+mod noise;
 mod route;
 mod routing;
 mod stepping;
@@ -21,7 +22,7 @@ use slab::Slab;
 
 pub use self::conduct::*;
 pub(crate) use self::{
-    agenda::*, band::*, body::*, clearance::*, flow::*, holders::*, motion::*, route::*,
+    agenda::*, band::*, body::*, clearance::*, flow::*, holders::*, motion::*, noise::*, route::*,
 };
 use crate::{
     grid::{Cell, Lattice},

@@ -1,13 +1,13 @@
 //! Giving bodies routes, changing those, and keeping track of their progress.
 
-use core::{cmp::Reverse, hash::BuildHasher};
-
-use bevy::platform::hash::FixedHasher;
+use core::cmp::Reverse;
 
 use crate::{
     grid::{Cell, Cost},
     route::{Path, QueryView, Splice},
-    traffic::{BodyId, Crowd, Cursor, Detour, Errand, Headway, Precedence, Purpose, Reason, Route},
+    traffic::{
+        BodyId, Crowd, Cursor, Detour, Errand, Headway, Precedence, Purpose, Reason, Route, noise,
+    },
 };
 
 impl Crowd {
@@ -167,7 +167,7 @@ impl Crowd {
 
     /// Makes a body the most junior.
     pub fn renew_seniority(&mut self, id: BodyId) {
-        let tie_break = FixedHasher.hash_one(self[id].cell.0) as u32;
+        let tie_break = noise([self[id].cell.0.into()]) as u32;
         (self[id].seniority, self[id].loan) = (Reverse((self.tick, tie_break)), None);
     }
 

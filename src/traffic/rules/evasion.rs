@@ -3,8 +3,10 @@
 
 use crate::{
     grid::{Cost, SearchDirection},
-    route::{Hop, PricedHops, Splice},
-    traffic::{BodyId, Scene, Scratch, is_immovable, is_oncoming, is_pushable, owners_at},
+    route::{Goal, Hop, PricedHops, Splice},
+    traffic::{
+        BodyId, Crowd, Purpose, Scene, Scratch, is_immovable, is_oncoming, is_pushable, owners_at,
+    },
 };
 
 /// The most cells searched for a refuge.
@@ -92,6 +94,25 @@ fn evade(scene: &mut Scene, id: BodyId, passer: BodyId) -> Option<()> {
 
     let (crowd, mut hops) = (&mut *scene.crowd, hops.filter(|hops| !hops.is_empty())?);
     let (body, theirs, out) = (&crowd[id], &crowd[passer], hops.len());
+    // Two that have gathered need no places in particular, and coming back would only move others again.
+    let [own, passers] = [&body.route.errand, &theirs.route.errand];
+    if [own.purpose, passers.purpose] == [Purpose::Stay; 2]
+        && matches!(own.goal, Goal::Near(_))
+        && own.goal == passers.goal
+    {
+        crowd.redirect(
+            id,
+            view,
+            Splice {
+                start: hops[0].from,
+                hops: &hops,
+                rejoin: None,
+                exact: out,
+            },
+        );
+        crowd.set_place(id, Some(hops[out - 1].to));
+        return send_to_refuge(crowd, id, passer, (0, 0.0));
+    }
     let back: Option<Vec<_>> = hops.iter().rev().map(|hop| hop.reversed(view)).collect();
     hops.extend(back?);
     let cost = Cost(hops.iter().map(|hop| hop.cost).sum()) + body.route.cursor.cost_left();
@@ -108,8 +129,18 @@ fn evade(scene: &mut Scene, id: BodyId, passer: BodyId) -> Option<()> {
         exact: hops.len(),
     };
     crowd.splice(id, view, splice);
+    let steps_after = crowd[id].route.cursor.steps_left() - out;
+    send_to_refuge(crowd, id, passer, (steps_after, pause))
+}
+
+fn send_to_refuge(
+    crowd: &mut Crowd,
+    id: BodyId,
+    passer: BodyId,
+    refuge: (usize, f64),
+) -> Option<()> {
     let body = &mut crowd[id];
-    body.route.refuge = Some((body.route.cursor.steps_left() - out, pause));
+    body.route.refuge = Some(refuge);
     (body.route.band, body.pause_until, body.hold, body.passer) = (None, 0.0, None, Some(passer));
     crowd.promote(id);
     Some(())

@@ -1,8 +1,5 @@
 //! Ranking the steps that a body could take.
 
-use core::hash::BuildHasher;
-
-use bevy::platform::hash::FixedHasher;
 use smallvec::SmallVec;
 
 use crate::{
@@ -99,7 +96,7 @@ pub(crate) fn options(
         {
             return None;
         }
-        let noise = FixedHasher.hash_one((body.seniority, hop.to.0, crowd.tick)) % most_noise;
+        let noise = body.noise((crowd.tick << 32) | u64::from(hop.to.0)) % most_noise;
         let score = if is_own {
             least + behind_slow + noise.saturating_sub(NOISE)
         } else {

@@ -1,9 +1,6 @@
 //! Priority inheritance with backtracking: a body that wants an owned cell has the owner choose
 //! next, and a chain of such steps is taken only if it ends on a free cell.
 
-use core::hash::BuildHasher;
-
-use bevy::platform::hash::FixedHasher;
 use smallvec::SmallVec;
 
 use crate::{
@@ -160,11 +157,7 @@ impl<'s, 'a, 'g> Push<'s, 'a, 'g> {
         }
         // In a pocket that the rules cannot sort out, it draws others out at random.
         let Headway { setbacks, .. } = crowd[id].headway;
-        if setbacks > CALM_SETBACKS
-            && FixedHasher
-                .hash_one((crowd[id].seniority, setbacks / 4))
-                .is_multiple_of(2)
-        {
+        if setbacks > CALM_SETBACKS && crowd[id].noise((setbacks / 4).into()).is_multiple_of(2) {
             return Some((other, Prospect::Overshoots));
         }
         let prospect = prospect(crowd, view, id, other, 1);

@@ -162,7 +162,7 @@ impl Model {
             .goal
             .tiles()
             .iter()
-            .find(|pos| self.void.contains(pos))
+            .find(|pos| self.void.contains(pos) || !self.area.contains(pos.signed()))
             && !matches!(query.goal, Goal::Near(_))
         {
             return Err(PathError::GoalOffMap(pos));
