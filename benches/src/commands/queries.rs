@@ -220,10 +220,11 @@ impl Bench {
             ("Path", &|query| query),
             ("Path, smoothed", &PathQuery::smoothed),
             ("With the formula `max(landmarks, octile)`", &|query| {
-    let formula = Heuristic::Formula("max(landmarks, octile)".parse().expect("it is one"));
-    query.with_settings(SearchSettings::default().with_heuristic(formula))
-}),
-("Next to", &goal(Goal::next_to)),
+                let formula =
+                    Heuristic::Formula("max(landmarks, octile)".parse().expect("it is one"));
+                query.with_settings(SearchSettings::default().with_heuristic(formula))
+            }),
+            ("Next to", &goal(Goal::next_to)),
             ("Within 3 to 5", &goal(|to| Goal::within(to, 3..=5))),
             ("Within 0 to 200", &goal(|to| Goal::within(to, 0..=200))),
             ("As near as possible to a wall", &|query| {

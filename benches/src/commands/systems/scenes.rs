@@ -56,7 +56,9 @@ pub const SCENES: &[(&str, Scene)] = &[
     ("Flow field", flow_field),
     ("Occupants", occupants),
     ("Pursuers", pursuers),
-    ("Many grids", many_grids), ("Steering", steering), ("Holds and reports", holds),
+    ("Many grids", many_grids),
+    ("Steering", steering),
+    ("Holds and reports", holds),
 ];
 
 pub struct Game {
@@ -260,7 +262,10 @@ fn steering(scale: Scale, rng: Rng) -> Game {
     let mut game = Game::new(scale, scale.side, rng).walking().edited();
     game.stage.tick();
     for unit in game.units.clone() {
-        game.world().entity_mut(unit).remove::<FollowPath>().insert(Steer::default());
+        game.world()
+            .entity_mut(unit)
+            .remove::<FollowPath>()
+            .insert(Steer::default());
     }
     game.each_tick(|game| {
         let world = game.world();
@@ -275,7 +280,9 @@ fn steering(scale: Scale, rng: Rng) -> Game {
 fn holds(scale: Scale, rng: Rng) -> Game {
     let mut game = Game::new(scale, scale.side, rng).walking().edited();
     for unit in game.units.clone() {
-        game.world().entity_mut(unit).insert((HoldBefore::terrain([Terrain(1)]), ReportTiles::default()));
+        game.world()
+            .entity_mut(unit)
+            .insert((HoldBefore::terrain([Terrain(1)]), ReportTiles::default()));
     }
     game
 }
