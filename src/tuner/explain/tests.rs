@@ -127,15 +127,8 @@ fn each_reason_to_stand_is_named() {
     let late = [1, 2, 3, 4, 5].map(|x| game.send(at(x, 2), at(0, 2), ()));
     game.run(3);
     // The first has had its turn.
-    assert_eq!(
-        game.app
-            .world()
-            .get::<GridState>(map)
-            .unwrap()
-            .stats()
-            .waiting,
-        4
-    );
+    let has_path = |unit: Entity| game.app.world().entity(unit).contains::<ActivePath>();
+    assert_eq!(late.map(has_path), [true, false, false, false, false]);
     game.expect(late[4], "waited 3 ticks for the budget, behind 3 others");
     game.app.insert_resource(PathBudget::new(0));
     game.expect(late[4], "PathBudget is 0");
