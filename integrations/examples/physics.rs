@@ -25,13 +25,15 @@ fn dress(
     (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<ColorMaterial>>),
     mut commands: Commands,
 ) {
-    let looks = (
-        Mesh2d(meshes.add(Circle::new(RADIUS))),
-        MeshMaterial2d(materials.add(Color::from(ORANGE_400))),
-    );
-    monsters
-        .iter()
-        .for_each(|monster| _ = commands.entity(monster).insert(looks.clone()));
+    let disc = meshes.add(Circle::new(RADIUS));
+    // Several colours, so that the eye can follow one monster through a knock-back.
+    let colors =
+        [ORANGE_400, AMBER_300, ROSE_400, LIME_400].map(|it| materials.add(Color::from(it)));
+    for (monster, color) in monsters.iter().zip(colors.iter().cycle()) {
+        commands
+            .entity(monster)
+            .insert((Mesh2d(disc.clone()), MeshMaterial2d(color.clone())));
+    }
     walls.iter().for_each(|wall| {
         _ = commands
             .entity(wall)

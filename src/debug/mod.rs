@@ -25,8 +25,10 @@ use bevy::{
 };
 use bevy_ecs_tilemap::tiles::TilePos;
 
-pub(crate) use self::{lines::*, paint::*, pen::*};
+#[cfg(feature = "tuner")]
+pub(crate) use self::lines::*;
 pub use self::{paint::heat_color, pen::OverlayGizmos};
+pub(crate) use self::{paint::*, pen::*};
 
 use crate::{
     grid::Grid,
