@@ -161,8 +161,13 @@ type Holder = (
 );
 
 pub(crate) fn report_holds(mut units: Populated<Holder>, steps: NextSteps, mut commands: Commands) {
-    let running = units.iter_mut().filter(|unit| !unit.2.is_paused);
-    for (entity, _, agent, mut hold, stride, steering) in in_order(running, |unit| unit.1) {
+    // A unit that is moving and not held has nothing to report.
+    let due = units
+        .iter_mut()
+        .filter(|(_, _, agent, hold, stride, steering)| {
+            !agent.is_paused && (hold.held.is_some() || is_at_rest(*stride, *steering))
+        });
+    for (entity, _, agent, mut hold, stride, steering) in in_order(due, |unit| unit.1) {
         let path = steps
             .paths
             .get(entity)
