@@ -198,6 +198,10 @@ impl FlowField {
             return None;
         }
         if !view.is_open(cell) {
+            // Until the field knows that its source is a wall, every way out would lead back to it.
+            if self.ends_at(lattice.pos(cell)) {
+                return None;
+            }
             let through = |hop: Hop| {
                 Some((
                     self.read(hop.to)?.cost + hop.cost,
