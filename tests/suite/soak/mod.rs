@@ -226,9 +226,7 @@ impl Colony {
             .goal
             .clone();
         let (query, view) = (unit.query(), view_of(&self.sites, unit.grid).unwrap());
-        // The oracle has no goal round a large unit.
-        let is_sampled =
-            one_in(&mut self.rng, SAMPLING) && !matches!(unit.goal, Goal::Around { .. });
+        let is_sampled = one_in(&mut self.rng, SAMPLING);
         match news {
             News::Arrived(_) => return self.tally.arrivals += 1,
             News::Found(path) if path.guarantee() != Guarantee::Cheapest => {

@@ -414,10 +414,10 @@ impl Model {
         }
     }
 
-    /// The map as a unit of `size`, to which each tile costs `price`, sees it.
-    pub fn seen_by(&self, size: u8, price: impl Fn(TilePos) -> TileCost) -> Self {
+    /// From the position of a unit of `size` to each tile under it.
+    pub fn footprint_of(&self, size: u8) -> Vec<IVec2> {
         let reach = i32::from(size) - 1;
-        let footprint: Vec<_> = (-reach..=reach)
+        (-reach..=reach)
             .flat_map(|x| (-reach..=reach).map(move |y| IVec2::new(x, y)))
             .filter(|offset| {
                 if self.is_hex() {
@@ -426,7 +426,12 @@ impl Model {
                     offset.min_element() >= 0
                 }
             })
-            .collect();
+            .collect()
+    }
+
+    /// The map as a unit of `size`, to which each tile costs `price`, sees it.
+    pub fn seen_by(&self, size: u8, price: impl Fn(TilePos) -> TileCost) -> Self {
+        let footprint = self.footprint_of(size);
         let price = |pos| {
             if self.void.contains(&pos) {
                 WALL

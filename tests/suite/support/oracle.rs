@@ -71,7 +71,7 @@ impl Model {
     /// The distance of each tile from `from` if there were no walls, by index, if the area has gaps.
     fn over_ground(
         &self,
-        from: TilePos,
+        from: impl IntoIterator<Item = TilePos>,
         length: fn((u32, Cost)) -> Cost,
     ) -> Option<Vec<Option<Cost>>> {
         self.void
@@ -79,7 +79,7 @@ impl Model {
             .find(|pos| self.area.contains(pos.signed()))?;
         let (mut distances, mut heap) = (
             vec![None; self.costs.len()],
-            BinaryHeap::from([Reverse((Cost::ZERO, from))]),
+            BinaryHeap::from_iter(from.into_iter().map(|pos| Reverse((Cost::ZERO, pos)))),
         );
         while let Some(Reverse((distance, pos))) = heap.pop() {
             if distances[self.index(pos)].is_none() {
@@ -188,18 +188,30 @@ impl Model {
                     .collect()
             }
             Goal::Within { target, min, max }
+            | Goal::Around {
+                target, min, max, ..
+            }
             | Goal::InSight {
                 target, min, max, ..
             } => {
+                let theirs = self.footprint_of(match query.goal {
+                    Goal::Around { size, .. } | Goal::InSight { size, .. } => size.get(),
+                    _ => 1,
+                });
                 let in_a_line = |pos| {
                     let lines = self.lines(target, pos).into_iter();
                     lines
+                        .flat_map(|line| theirs.iter().map(move |&at| line - at))
                         .flat_map(|line| {
                             self.footprint.iter().map(move |&at| self.span(line + at).0)
                         })
                         .min()
                 };
-                let over_ground = self.over_ground(target, |_| Cost::new(1));
+                let under = theirs.iter().filter_map(|&at| self.shifted(target, at));
+                let over_ground = self
+                    .over_ground(under.filter(|pos| !self.void.contains(pos)), |_| {
+                        Cost::new(1)
+                    });
                 let gap = |pos| match &over_ground {
                     None => in_a_line(pos),
                     Some(steps) => (self.footprint.iter())
@@ -226,7 +238,7 @@ impl Model {
             }
             Goal::Near(target) => {
                 let over_ground = self
-                    .over_ground(target, |span| span.1)
+                    .over_ground([target], |span| span.1)
                     .filter(|_| !self.void.contains(&target));
                 let gap = |&pos: &TilePos| {
                     over_ground

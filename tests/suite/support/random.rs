@@ -325,6 +325,12 @@ pub fn goal(rng: &mut Rng, model: &Model) -> Goal {
             Goal::in_sight(pos, min..=min + rng.u32(..6))
         }
         0 => Goal::NextTo(tiles(rng, others.min(3))),
+        1 if one_in(rng, 4) => Goal::Around {
+            target: pos,
+            size: UnitSize::new(rng.u8(2..4)).unwrap(),
+            min,
+            max: min + rng.u32(..5),
+        },
         1 if one_in(rng, 2) => Goal::within(pos, min..=min + rng.u32(..3)),
         1 => Goal::within(pos, 2 * min..=2 * min + rng.u32(..12)),
         2 => Goal::AnyOf(tiles(rng, others)),
