@@ -284,7 +284,7 @@ fn open_doors(mut units: Query<&mut HoldBefore>, script: Res<Script>) {
 
 /// The digest of [`long_games`]. It is the same on every platform and version of Bevy. When it changes, tell users to
 /// record their replays again.
-pub const DIGEST: u64 = 1_879_843_668_184_795_504;
+pub const DIGEST: u64 = 4_131_782_708_390_804_870;
 
 /// A game that takes a tenth of a second a tick, on a budget so small that units must wait.
 pub fn app(plugin: TilePathPlugin) -> App {

@@ -9,7 +9,7 @@ use crate::{
     grid::{EVERYWHERE, Grid, GridVersion, around},
     plugin::{
         ActivePath, GridState, Lane, Mode, PathRequest, PathStatus, Priority, RequestTable,
-        ServiceContext, Slot, UnitDataItem, Units, Zones, has_ended,
+        ServiceContext, Slot, UnitDataItem, Units, Wait, Zones, has_ended,
     },
     route::{Goal, Validity, check_steps, still_fails, validate},
 };
@@ -151,9 +151,13 @@ enum Verdict {
 
 /// Bars a unit's path from its first step that `edits` have broken.
 fn bar_breaks(context: &mut ServiceContext, slot: Slot, edits: &Edits) -> Option<Verdict> {
+    let tick = context.table.tick;
     let (grid, unit) = (context.state.grid.as_ref()?, context.table.get_mut(slot)?);
     let UnitDataItem {
-        request, active, ..
+        request,
+        active,
+        journey,
+        ..
     } = context.units.units.get_mut(unit.entity).ok()?;
     let mut active = active.filter(|active| !has_ended(active))?;
     match check_steps(
@@ -163,12 +167,20 @@ fn bar_breaks(context: &mut ServiceContext, slot: Slot, edits: &Edits) -> Option
         active.index,
         &edits.costlier,
     ) {
+        Validity::Blocked(index)
+            if index >= active.barred_from && matches!(unit.wait, Some((Wait::AtDoor(_), _))) => {}
         Validity::Blocked(index) => {
+            let is_new = index < active.barred_from;
+            let patience = is_new.then(|| unit.doors.shut(&active, index, journey.spent(), tick));
             let (priority, steps) = (unit.priority, index - active.index - 1);
             let lane = bar(&mut active, index, priority);
-            context.table.enqueue_to_search(slot, lane);
-            // A detour is quick to find, however far off the break is.
-            context.table.stand_by(slot, Lane::urgent(priority), steps);
+            if let Some(until) = patience.flatten() {
+                context.table.wait_at_door(slot, until);
+            } else {
+                context.table.enqueue_to_search(slot, lane);
+                // A detour is quick to find, however far off the break is.
+                context.table.stand_by(slot, Lane::urgent(priority), steps);
+            }
         }
         // Costlier tiles elsewhere cannot better the way to one tile.
         Validity::Valid

@@ -7,6 +7,7 @@
 mod components;
 mod delivery;
 mod dithering;
+mod doors;
 mod field;
 mod intake;
 mod interim;
@@ -17,5 +18,6 @@ mod zones;
 
 pub use self::{components::*, field::*};
 pub(crate) use self::{
-    delivery::*, dithering::*, intake::*, interim::*, invalidation::*, queue::*, table::*, zones::*,
+    delivery::*, dithering::*, doors::*, intake::*, interim::*, invalidation::*, queue::*,
+    table::*, zones::*,
 };

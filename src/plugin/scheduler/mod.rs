@@ -145,6 +145,7 @@ impl Scheduler {
 
     fn tick(&mut self, context: &mut ServiceContext, searchers: &Searchers, budget: &mut Budget) {
         let (share, upkeep_before) = (budget.left(), context.state.stats.upkeep_work);
+        context.end_door_waits();
         self.load.debt -= budget.spend(self.load.debt);
         self.load.loan -= budget.spend(self.load.loan.min(budget.half(context.table.tick)));
         let mut own = Budget::new(budget.left());

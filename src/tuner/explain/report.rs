@@ -168,6 +168,9 @@ fn wait(world: &World, agent: &Agent) -> Option<String> {
         Some((Wait::Queued(_), ticks, ahead)) => {
             format!("Its request has waited {ticks} ticks for the budget, behind {ahead} others.")
         }
+        Some((Wait::AtDoor(_), ticks, _)) => {
+            format!("The tile has reopened before, so it has waited {ticks} ticks for it.")
+        }
         None => return None,
     })
 }

@@ -13,9 +13,7 @@ use super::{
     playback::{Playback, PlaybackMode},
 };
 use crate::{
-    debug::{
-        Figures, OverlayLayers, PathOverlay, SearchOverlay, Shading, colors::*, throttle::Throttle,
-    },
+    debug::{Figures, OverlayLayers, PathOverlay, Shading, colors::*, throttle::Throttle},
     grid::GridVersion,
     plugin::GridState,
     route::{Heuristic, PathError, PathQuery, SearchSettings, Searcher},
