@@ -66,3 +66,14 @@ fn pace_does_not_depend_on_the_frame_rate() {
         );
     }
 }
+
+#[test]
+fn a_stop_that_is_repeated_is_arrived_at_again() {
+    let mut game = Game::drawn("....");
+    let (unit, stops) = (
+        game.send(at(0, 0), at(0, 0), 5.0),
+        [2, 2, 2, 0].map(|x| at(x, 0)),
+    );
+    game.entity(unit).insert(Stops::new(stops));
+    assert_eq!(game.arrivals(40), stops);
+}

@@ -64,14 +64,18 @@ impl Stops {
 }
 
 pub(crate) fn lead_to_stops(
-    mut units: Populated<(&mut Stops, &mut PathRequest, &Journey), Without<Pursue>>,
+    mut units: Populated<(&mut Stops, &mut PathRequest, &mut Journey), Without<Pursue>>,
 ) {
-    for (mut stops, mut request, journey) in units.iter_mut() {
+    for (mut stops, mut request, mut journey) in units.iter_mut() {
         let has_arrived =
             |goal| journey.has_arrived() && journey.is_about(Some(goal), request.from);
         if stops.goals.get(stops.current).is_some_and(has_arrived) && stops.next() != stops.current
         {
             stops.current = stops.next();
+            // The same goal again is no new order, but is another arrival.
+            if stops.goals.get(stops.current) == Some(&request.goal) {
+                journey.go_on();
+            }
         }
         if let Some(goal) = stops
             .goals
