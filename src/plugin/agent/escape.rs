@@ -19,10 +19,11 @@ use crate::{
 const SEARCHED: usize = 4096;
 
 /// Has a unit that finds itself in a wall walk to the nearest open tile, across any walls between,
-/// and then go on with its order. An [`Occupant`] takes a tile that is free.
+/// and then go on with its order. An [`Occupant`](super::Occupant) takes a tile that is free.
 ///
 /// Without it, a unit under way steps out only onto a neighbour, and an idle one stays. The unit
-/// needs a [`PathRequest`], a [`FollowField`] or an `Occupant` to say where it is. It never takes a
+/// needs a [`PathRequest`](crate::plugin::PathRequest), a [`FollowField`](crate::plugin::FollowField)
+/// or an `Occupant` to say where it is. It never takes a
 /// forbidden step, and looks no further than about 45 tiles.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]

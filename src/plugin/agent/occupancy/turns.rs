@@ -10,10 +10,10 @@ use crate::{
     traffic::BodyId,
 };
 
-/// Moves [`Occupant`]s that have no [`FollowPath`] by one step each, all at once.
+/// Moves [`Occupant`](super::Occupant)s that have no [`FollowPath`] by one step each, all at once.
 ///
 /// They make way for one another by the same rules as followers, so a unit may be stepped aside,
-/// backed out of a corridor or left standing. Their [`ActivePath`]s and the [`Occupancy`] are
+/// backed out of a corridor or left standing. Their [`ActivePath`](crate::plugin::ActivePath)s and the [`Occupancy`] are
 /// changed at once, and their other components on the plugin's next tick. The game moves their
 /// `Transform`s. A turn draws on no budget.
 ///
