@@ -186,3 +186,87 @@ fn a_follower_takes_over_from_steering() {
     game.entity(unit).insert(FollowPath::default());
     assert_eq!(game.arrivals(20), [at(3, 0)]);
 }
+
+#[test]
+fn a_unit_aims_again_when_a_wall_goes_up_on_its_line_and_off_its_path() {
+    let mut game = Game::new(&Model::open(7, 4));
+    let unit = steered(&mut game, at(0, 0), at(6, 3));
+    game.run(2);
+    assert_eq!(line_to_target(&game, unit), vec2(6.0, 3.0));
+    let path = game.get::<ActivePath>(unit).unwrap().path().clone();
+    let is_aside = |pos: &TilePos| {
+        path.tiles()
+            .iter()
+            .all(|it| it.x.abs_diff(pos.x) + it.y.abs_diff(pos.y) > 1)
+    };
+    let wall = [at(2, 1), at(3, 1), at(3, 2), at(4, 2)]
+        .into_iter()
+        .find(is_aside)
+        .unwrap();
+    game.set(wall, WALL);
+    game.tick();
+    assert_eq!(
+        game.get::<ActivePath>(unit).unwrap().remaining(),
+        path.tiles()
+    );
+    assert!(line_to_target(&game, unit).x < 6.0);
+}
+
+#[test]
+fn lines_keep_out_of_walls_and_distances_add_up_on_changing_maps() {
+    for_seeds(40, |_, rng| {
+        let map_type = pick(rng, &map_types().into_iter().collect::<Vec<_>>());
+        let costs: Vec<_> = (0..400)
+            .map(|_| {
+                pick(
+                    rng,
+                    &[PLAIN, PLAIN, PLAIN, PLAIN, PLAIN, TileCost::new(3), WALL],
+                )
+            })
+            .collect();
+        let cost = |pos: TilePos| {
+            if pos.x == pos.y {
+                PLAIN
+            } else {
+                costs[(20 * pos.y + pos.x) as usize]
+            }
+        };
+        let mut game = Game::new(
+            &Model::from_fn(TilemapSize::new(20, 20), Topology::default(), cost).with(map_type),
+        );
+        let unit = steered(&mut game, at(0, 0), at(19, 19));
+        for _ in 0..300 {
+            let (here, pos) = (game.position(unit), at(rng.u32(..20), rng.u32(..20)));
+            if game.state().tile_to_world(pos).unwrap().distance(here) > 2.0 && pos.x != pos.y {
+                game.set(pos, if one_in(rng, 7) { WALL } else { PLAIN });
+            }
+            game.tick();
+            let (steering, state) = (*game.get::<Steering>(unit).unwrap(), game.state());
+            let Some(target) = steering.target() else {
+                continue;
+            };
+            for part in 0..=50 {
+                let tile = state.world_to_tile(here.lerp(target, part as f32 / 50.0));
+                assert!(
+                    tile.is_some_and(|it| game.grid().is_open(it)),
+                    "{map_type:?} {here} to {target}"
+                );
+            }
+            let tiles = game.get::<ActivePath>(unit).unwrap().remaining().iter();
+            let points = tiles.map(|&pos| state.tile_to_world(pos).unwrap());
+            let beyond: Vec<_> = points.skip_while(|it| it.distance(target) > 0.01).collect();
+            let length: f32 = beyond
+                .windows(2)
+                .map(|pair| pair[0].distance(pair[1]))
+                .sum();
+            assert!(
+                !beyond.is_empty()
+                    && (here.distance(target) + length - steering.distance_left()).abs() < 0.01
+            );
+            let line = (target - here).clamp_length_max(0.08);
+            game.change(unit, |it: &mut Transform| {
+                it.translation += line.extend(0.0)
+            });
+        }
+    });
+}

@@ -6,8 +6,8 @@ use bevy_ecs_tilemap::tiles::TilePos;
 use crate::{
     grid::Grid,
     plugin::{
-        ActivePath, Ancestor, GridState, Journey, Order, PathRequest, RequestTable, Spot,
-        Whereabouts, WhereaboutsItem, world_affine,
+        ActivePath, Ancestor, GridState, Journey, Order, PathRequest, RequestTable, Whereabouts,
+        WhereaboutsItem, world_affine,
     },
     route::{Mender, Overrides, Path, PathQuery, QueryView, is_in_goal},
 };
@@ -113,20 +113,18 @@ fn meets_goal(grid: &Grid, query: &PathQuery) -> bool {
 
 /// Where a unit that was on the tile `known` now is.
 #[derive(Clone, Copy)]
-pub(crate) struct Footing<'a> {
-    pub spot: Spot<'a>,
+pub(crate) struct Footing {
     pub tile: TilePos,
     /// From the centre of `tile`, on the lattice.
     pub offset: Vec2,
 }
 
-impl<'a> Footing<'a> {
+impl Footing {
     /// A unit that has only been pressed into a wall keeps its tile, or it might leave by the far side.
-    pub fn new(state: &'a GridState, known: TilePos, point: Vec3) -> Option<Self> {
+    pub fn new(state: &GridState, known: TilePos, point: Vec3) -> Option<Self> {
         let (grid, spot) = (state.grid()?, state.spot_near(known, point)?);
         let tile = grid.costmap.lattice.wrapped(spot.tile(grid.unit_centre()));
         let footing = Self {
-            spot,
             tile,
             offset: spot.off_centre(grid.unit_centre()),
         };
@@ -140,11 +138,7 @@ impl<'a> Footing<'a> {
     /// The same point, as part of another tile.
     pub fn seen_from(self, grid: &Grid, tile: TilePos) -> Option<Self> {
         let offset = self.offset + grid.offset(tile, self.tile)?.as_vec2();
-        Some(Self {
-            tile,
-            offset,
-            ..self
-        })
+        Some(Self { tile, offset })
     }
 }
 

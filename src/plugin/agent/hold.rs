@@ -131,21 +131,28 @@ pub(crate) struct NextSteps<'w, 's> {
 }
 
 impl NextSteps<'_, '_> {
-    fn of(&self, unit: Entity, agent: &Agent, tile: TilePos) -> Option<Step> {
+    /// The tile that a unit is on or is stepping onto, and its step from there.
+    fn of(&self, unit: Entity, agent: &Agent) -> (TilePos, Option<Step>) {
+        match (&agent.order, self.paths.get(unit)) {
+            (Order::Path(_), Ok(path)) => (path.tile(), path.next_step()),
+            _ => (agent.tile, self.without_path(unit, agent)),
+        }
+    }
+
+    fn without_path(&self, unit: Entity, agent: &Agent) -> Option<Step> {
         let grid = self.grids.get(agent.grid?).ok()?.grid()?;
         let lattice = &grid.costmap.lattice;
         let of_body = |(map, id): (&super::MapTraffic, _)| {
             map.traffic.crowd[id].route.cursor.hops(lattice).next()
         };
         let hop = match (&agent.order, self.occupancy.find(unit)) {
-            (Order::Path(_), _) => return self.paths.get(unit).ok()?.next_step(),
+            (Order::Path(_), _) | (Order::None, None) => None,
             (_, Some(body)) => of_body(body),
             (&Order::Field(field), None) => self
                 .fields
                 .get(field)
                 .ok()?
-                .hop_from(grid, lattice.cell(tile)?),
-            (Order::None, None) => None,
+                .hop_from(grid, lattice.cell(agent.tile)?),
         };
         Some(Step::of(lattice, hop?))
     }
@@ -168,19 +175,14 @@ pub(crate) fn report_holds(mut units: Populated<Holder>, steps: NextSteps, mut c
             !agent.is_paused && (hold.held.is_some() || is_at_rest(*stride, *steering))
         });
     for (entity, _, agent, mut hold, stride, steering) in in_order(due, |unit| unit.1) {
-        let path = steps
-            .paths
-            .get(entity)
-            .ok()
-            .filter(|_| matches!(agent.order, Order::Path(_)));
-        let tile = path.map_or(agent.tile, ActivePath::tile);
+        let (tile, next) = steps.of(entity, agent);
         let is_forbidden = |&step: &Step| {
             agent
                 .grid
                 .is_some_and(|grid| is_held(Some(&hold), grid, |it| steps.grids.get(it).ok(), step))
         };
         let is_standing = is_at_rest(stride, steering);
-        let next = steps.of(entity, agent, tile).filter(is_forbidden);
+        let next = next.filter(is_forbidden);
         match (next, hold.held) {
             (Some(step), Some(held)) if held.joins_the_same_as(step) => {}
             (Some(step), _) if is_standing => {

@@ -10,7 +10,6 @@ mod itinerary;
 mod journey;
 mod locate;
 mod occupancy;
-mod outlook;
 mod pursue;
 mod report;
 mod shove;
@@ -30,9 +29,7 @@ pub use self::{
     active_path::*, escape::*, follow::*, group::*, hold::*, journey::*, occupancy::*, pursue::*,
     steer::*, stops::*, stride::*, trail::*,
 };
-pub(crate) use self::{
-    displace::*, itinerary::*, locate::*, outlook::*, report::*, shove::*, surroundings::*,
-};
+pub(crate) use self::{displace::*, itinerary::*, locate::*, report::*, shove::*, surroundings::*};
 use crate::{
     grid::Cost,
     plugin::{FollowField, PathRequest, PathStatus, Registration, Serial},

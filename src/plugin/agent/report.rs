@@ -17,8 +17,8 @@ type Reported = (
     Whereabouts,
     Option<Ref<'static, Stride>>,
     Option<Ref<'static, Presence>>,
-    Option<&'static Steering>,
-    Option<&'static HoldBefore>,
+    Option<Ref<'static, Steering>>,
+    Option<Ref<'static, HoldBefore>>,
 );
 
 pub(crate) fn report_progress(
@@ -31,15 +31,17 @@ pub(crate) fn report_progress(
         let has_stopped = stride.as_ref().is_none_or(|stride| stride.is_at_rest())
             && (unit.follow.is_some() || stride.as_ref().is_some_and(Ref::is_changed));
         has_stopped
-            || steering.is_some()
-            || hold.is_some()
+            || steering
+                .as_ref()
+                .is_some_and(|it| it.is_changed() && it.target().is_none())
+            || hold.as_ref().is_some_and(Ref::is_changed)
             || unit.is_changed()
             || presence.as_ref().is_some_and(Ref::is_changed)
     };
     for (mut unit, stride, presence, steering, hold) in
         in_order(units.iter_mut().filter(has_news), |unit| unit.0.serial)
     {
-        let is_at_rest = is_at_rest(stride.as_deref(), steering);
+        let is_at_rest = is_at_rest(stride.as_deref(), steering.as_deref());
         let presence = presence.as_deref();
         unit.publish();
         let (entity, agent) = (unit.entity, &*unit.agent);
@@ -76,7 +78,7 @@ pub(crate) fn report_progress(
         }
         let now = match now {
             PathStatus::Walking if is_staying && journey.has_arrived() => PathStatus::Arrived,
-            PathStatus::Walking => (hold.and_then(HoldBefore::held))
+            PathStatus::Walking => (hold.and_then(|it| it.held()))
                 .map(|step| PathStatus::Held { before: step.to })
                 .or(presence.and_then(|it| it.hold))
                 .unwrap_or(now),

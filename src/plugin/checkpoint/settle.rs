@@ -3,7 +3,9 @@
 use bevy::{ecs::schedule::ScheduleLabel, prelude::*};
 
 use crate::{
-    plugin::{ActivePath, Agent, Occupancy, Presence, RequestTable, Steering, TilePathSystems},
+    plugin::{
+        ActivePath, Agent, Occupancy, Presence, RequestTable, SteeringCache, TilePathSystems,
+    },
     route::Path,
 };
 
@@ -32,7 +34,7 @@ type Unit = (
 pub(crate) fn settle(
     mut units: Query<Unit>,
     mut tables: Query<&mut RequestTable>,
-    mut steerings: Query<&mut Steering>,
+    mut steered: Query<&mut SteeringCache>,
     mut occupancy: ResMut<Occupancy>,
 ) {
     tables.iter_mut().for_each(|mut table| table.settle());
@@ -40,9 +42,7 @@ pub(crate) fn settle(
         .maps
         .values_mut()
         .for_each(|map| map.traffic.crowd.settle());
-    steerings
-        .iter_mut()
-        .for_each(|mut it| it.bypass_change_detection().path_left = None);
+    steered.iter_mut().for_each(|mut cache| cache.aim = None);
     for (entity, mut agent, active, presence) in &mut units {
         // All of a restored unit counts as changed, and no system passes over one whose agent does.
         agent.set_changed();

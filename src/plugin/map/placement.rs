@@ -163,13 +163,6 @@ impl Spot<'_> {
         self.coords - aside - self.nearest(aside).as_vec2()
     }
 
-    pub fn moved(self, line: Vec2) -> Self {
-        Self {
-            coords: self.coords + line,
-            ..self
-        }
-    }
-
     fn nearest(self, aside: Vec2) -> IVec2 {
         let exact = self.coords - aside;
         match self.placement.map_type {

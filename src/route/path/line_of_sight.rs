@@ -1,13 +1,11 @@
-//! Line of sight, by grid traversal in exact integers between the centres of two tiles.
-
-use core::cmp::Ordering;
+//! Lines between the centres of two tiles: what can be seen along one, and what it costs to walk.
 
 use bevy::math::{I64Vec2, IVec2};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use crate::{
-    grid::{Cell, Cost, Dir, Dirs, Grid, STEP},
-    route::{Bounds, DistanceMetric, Heuristic, QueryView},
+    grid::{Cell, Cost, Dirs, Grid, STEP},
+    route::{Bounds, DistanceMetric, Heuristic, QueryView, Ray, RayPoint},
 };
 
 /// What travels along a line.
@@ -71,13 +69,6 @@ pub(crate) fn line_cost(
     let (lattice, steps) = (&view.costmap.lattice, view.costmap.steps);
     let delta = lattice.delta(from, to);
     let line = delta.as_i64vec2();
-    let dot = |a, b| steps.twice_dot(a, b);
-    let faces = if steps.is_hex() {
-        Dirs::HEX
-    } else {
-        Dirs::EDGES
-    };
-    let exits = faces & Dirs::matching(|dir| dot(line, dir.delta().as_i64vec2()) > 0);
     let is_clear =
         |cell| cell == from || cell == to || view.costmap.is_clear(cell, view.is_open(cell));
     let entry = |cell, dir| match traveller {
@@ -92,57 +83,20 @@ pub(crate) fn line_cost(
             .then_some(0),
     };
 
-    let (mut cell, mut at, mut costliest) = (from, I64Vec2::ZERO, 0);
-    loop {
-        if traveller == Traveller::Unit && !steps.corners.cut_corners() {
-            for dir in Dirs::EDGES {
-                let near = at + dir.delta().as_i64vec2();
-                let is_between =
-                    near.clamp(line.min(I64Vec2::ZERO), line.max(I64Vec2::ZERO)) == near;
-                if is_between
-                    && near.perp_dot(line).abs() < line.abs().element_sum()
-                    && !view.moves(cell).has(dir)
-                {
-                    return None;
-                }
-            }
-        }
-        if cell == to {
-            break;
-        }
-        // The line leaves through whichever face it meets first: at this fraction of its length.
-        let meets = |dir: Dir| {
-            (
-                1 + dot(at, dir.delta().as_i64vec2()),
-                dot(line, dir.delta().as_i64vec2()),
-            )
+    let is_wide = traveller == Traveller::Unit && !steps.corners.cut_corners();
+    let has_room = |cell, at: I64Vec2| {
+        let is_brushed = |near: I64Vec2| {
+            near.clamp(line.min(I64Vec2::ZERO), line.max(I64Vec2::ZERO)) == near
+                && near.perp_dot(line).abs() < line.abs().element_sum()
         };
-        let order =
-            |a: &Dir, b: &Dir| (meets(*a).0 * meets(*b).1).cmp(&(meets(*b).0 * meets(*a).1));
-        let first = exits.min_by(order)?;
-        let tied = exits
-            .into_iter()
-            .find(|dir| *dir != first && order(dir, &first) == Ordering::Equal);
-        let (offset, entered) = match tied {
-            None => (first.delta(), entry(cell, first)?),
-            Some(other) if steps.is_hex() => {
-                (first.delta(), entry(cell, first)?.max(entry(cell, other)?))
-            }
-            Some(other) => {
-                let corner = first.delta() + other.delta();
-                let round = |a, b| entry(cell, a).and(entry(lattice.step(cell, a), b));
-                match steps.dirs {
-                    Dirs::EDGES => (corner, round(first, other)?.max(round(other, first)?)),
-                    _ => (corner, entry(cell, Dir::towards(corner))?),
-                }
-            }
-        };
-        (cell, at) = (
-            lattice.step(cell, Dir::towards(offset)),
-            at + offset.as_i64vec2(),
-        );
-        costliest = entered.max(costliest);
-    }
+        !is_wide
+            || Dirs::EDGES
+                .into_iter()
+                .all(|dir| view.moves(cell).has(dir) || !is_brushed(at + dir.delta().as_i64vec2()))
+    };
+    has_room(from, I64Vec2::ZERO).then_some(())?;
+    let costliest =
+        Ray::from_centre(view.costmap, from).trace(RayPoint::centre_of(line), entry, has_room)?;
     // A grid with cheap diagonals makes some lines shorter than they look.
     let origin = Bounds::around([IVec2::ZERO].into_iter());
     let by_steps = DistanceMetric::new(&Heuristic::Auto, steps, 1).across(origin.gap(delta));

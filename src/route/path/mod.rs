@@ -4,6 +4,7 @@ mod builder;
 mod canonical;
 mod legs;
 mod line_of_sight;
+mod ray;
 mod segment;
 mod splice;
 mod straighten;
@@ -15,8 +16,8 @@ use bevy::math::IRect;
 use bevy_ecs_tilemap::tiles::TilePos;
 
 pub(crate) use self::{
-    builder::*, canonical::*, legs::*, line_of_sight::*, segment::*, splice::*, straighten::*,
-    string_pulling::*,
+    builder::*, canonical::*, legs::*, line_of_sight::*, ray::*, segment::*, splice::*,
+    straighten::*, string_pulling::*,
 };
 use crate::{
     grid::{Cost, Grid, GridVersion, SignedTilePos},

@@ -57,7 +57,13 @@ pub const SCENES: &[(&str, Scene)] = &[
     ("Occupants", occupants),
     ("Pursuers", pursuers),
     ("Many grids", many_grids),
-    ("Steering", steering),
+    ("Steering", |scale, rng| {
+        steering(Game::new(scale, scale.side, rng).walking().edited())
+    }),
+    ("Long trips", long_trips),
+    ("Long trips, steering", |scale, rng| {
+        steering(long_trips(scale, rng))
+    }),
     ("Holds and reports", holds),
 ];
 
@@ -257,15 +263,30 @@ fn many_grids(scale: Scale, rng: Rng) -> Game {
     game.walking().edited()
 }
 
+/// Each walker is bound for anywhere on the map, and has had time to set off.
+fn long_trips(scale: Scale, rng: Rng) -> Game {
+    let mut game = Game::new(scale, scale.side, rng);
+    game.recruit(|game, from| PathRequest::new(game.stage.grid, tile(from), tile(game.anywhere())));
+    (0..400).for_each(|_| game.tick());
+    game.edited()
+}
+
 /// The game moves the walkers.
-fn steering(scale: Scale, rng: Rng) -> Game {
-    let mut game = Game::new(scale, scale.side, rng).walking().edited();
-    game.stage.tick();
+fn steering(mut game: Game) -> Game {
     for unit in game.units.clone() {
-        game.world()
+        let (grid, world) = (game.stage.grid, game.world());
+        let from = world
+            .get::<PathRequest>(unit)
+            .expect("a walker has one")
+            .from;
+        let point = world
+            .get::<GridState>(grid)
+            .and_then(|state| state.tile_to_world_3d(from));
+        let place = Transform::from_translation(point.expect("it is on the map"));
+        world
             .entity_mut(unit)
             .remove::<FollowPath>()
-            .insert(Steer::default());
+            .insert((Steer::default(), place));
     }
     game.each_tick(|game| {
         let world = game.world();
