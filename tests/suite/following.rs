@@ -280,3 +280,14 @@ fn a_large_units_profile_converts_positions_as_its_followers_stand() {
         }
     }
 }
+
+#[test]
+fn a_unit_stands_on_its_start_while_it_waits_and_if_it_has_no_path() {
+    for budget in [0, 1000] {
+        let mut game = Game::drawn("....#...").with_budget(budget);
+        let request = PathRequest::new(game.map, at(6, 0), at(0, 0));
+        let unit = game.spawn((request, FollowPath::default()));
+        game.tick();
+        assert_eq!(game.position(unit), vec2(6.0, 0.0));
+    }
+}

@@ -9,8 +9,9 @@ use crate::{
     grid::GridError,
     plugin::{
         ActivePath, Agent, Ancestor, Frame, Grace, GridState, HoldBefore, Itinerary, NavField,
-        Occupancy, Order, Paused, Presence, Rejections, ReportTiles, Serial, Step, StepSource,
-        Stride, Tween, approach_effort, forget_stride, is_held, is_under_a_cycle, world_affine,
+        Occupancy, Order, Paused, Presence, Rejections, ReportTiles, SNAP_DISTANCE, Serial, Step,
+        StepSource, Stride, Tween, approach_effort, forget_stride, is_held, is_under_a_cycle,
+        world_affine,
     },
     route::FlowField,
 };
@@ -159,19 +160,21 @@ pub(crate) fn follow_paths(
         {
             continue;
         }
-        let itinerary = agent
-            .filter(|agent| presence.is_none() && !agent.is_escaping)
-            .and_then(|agent| {
-                let grid = agent.grid?;
-                let source = match agent.order {
-                    Order::None => return None,
-                    Order::Path(_) => StepSource::Path(active.filter(needs)?),
-                    Order::Field(field) => StepSource::Field(fields.get(field).ok()?, agent),
-                };
-                Itinerary::new(grid, grids.get(grid).ok()?, source)
-            });
+        let agent = agent.filter(|agent| presence.is_none() && !agent.is_escaping);
+        let pathless = (agent.as_ref())
+            .filter(|agent| has_news && active.is_none() && matches!(agent.order, Order::Path(_)))
+            .and_then(|agent| Some((agent.grid?, agent.tile)));
+        let itinerary = agent.and_then(|agent| {
+            let grid = agent.grid?;
+            let source = match agent.order {
+                Order::None => return None,
+                Order::Path(_) => StepSource::Path(active.filter(needs)?),
+                Order::Field(field) => StepSource::Field(fields.get(field).ok()?, agent),
+            };
+            Itinerary::new(grid, grids.get(grid).ok()?, source)
+        });
         let earlier = stride.tween.or(stride.undrawn);
-        if earlier.is_none() && itinerary.is_none() {
+        if earlier.is_none() && itinerary.is_none() && pathless.is_none() {
             continue;
         }
         let to_local = parent.and_then(|parent| parents.get(&parent.parent()));
@@ -179,8 +182,15 @@ pub(crate) fn follow_paths(
             let frame = grids.get(grid).ok()?.frame(tile)?;
             Some(to_local.map_or(frame, |to_local| frame.transformed(to_local)))
         };
+        let drawn = |grid, tile| frame(grid, tile)?.offset_of(transform.translation);
+        // It is put on its start while it waits, and stands there if it gets no path.
+        let start = || {
+            let ((grid, tile), state) = pathless.zip(grids.get(pathless?.0).ok())?;
+            let is_far = state.grid()?.line_length(drawn(grid, tile)?) > SNAP_DISTANCE;
+            Tween::new(state, grid, tile, [Vec2::ZERO; 2], 0.0).filter(|_| is_far)
+        };
         let mut walk = Walk {
-            tween: earlier,
+            tween: earlier.or_else(start),
             allowance,
             tempo: follow.tempo,
         };
@@ -189,7 +199,6 @@ pub(crate) fn follow_paths(
             presence.and_then(|it| occupancy.effort_left(it.place?)),
         ) {
             (Some(itinerary), _) => {
-                let drawn = |grid, tile| frame(grid, tile)?.offset_of(transform.translation);
                 let owner = itinerary.owner;
                 let may_take = |step: Step| {
                     if is_held(hold, owner, |grid| grids.get(grid).ok(), step) {
