@@ -33,7 +33,10 @@ pub(crate) fn take_requests(
     mut rejections: ResMut<Rejections>,
     mut commands: Commands,
 ) {
-    for mut unit in in_order(&mut units, |unit| unit.serial) {
+    let has_news = |unit: &RequesterItem| {
+        unit.agent.is_changed() || unit.pursuit.is_some() || *unit.status != PathStatus::Waiting
+    };
+    for mut unit in in_order(units.iter_mut().filter(has_news), |unit| unit.serial) {
         let found = grids.get(unit.request.grid).ok();
         let table = (found.filter(|(state, _)| state.availability != Availability::Missing))
             .map(|(_, table)| table.identity);

@@ -113,7 +113,7 @@ fn bare_memory(side: u32) -> usize {
 
 pub fn run(options: &Options, tiles: u32) {
     let figures = [
-        "MB after each quarter",
+        "MB after each quarter (its cache)",
         "Median tick, ms",
         "p99",
         "A tick with chunks",
@@ -167,9 +167,11 @@ pub fn run(options: &Options, tiles: u32) {
                 times.push(start.elapsed());
                 loads.extend(times.last().copied().filter(|_| has_loaded));
             }
-            memory.push(table::number(
-                allocated().saturating_sub(before) as f64 / 1e6,
-            ));
+            let state = world.app.world().get::<GridState>(grid);
+            let cached = state.map_or(0, |state| state.stats().cache.bytes);
+            let [all, cached] = [allocated().saturating_sub(before) as f64, cached as f64]
+                .map(|bytes| table::number(bytes / 1e6));
+            memory.push(format!("{all} ({cached})"));
         }
         let here = world.request(player).from.signed();
         let near = pursuers
