@@ -241,3 +241,23 @@ fn a_unit_that_is_stopped_in_mid_step_reports_the_tile_that_it_ends_on() {
     game.run(10);
     assert_eq!(heard(&game).entered, [at(1, 0)]);
 }
+
+#[test]
+fn a_held_unit_walks_on_when_its_hold_is_taken_away() {
+    for kind in KINDS {
+        let mut game = listening("......");
+        game.tile(at(3, 0)).insert(DOOR);
+        let unit = spawn(&mut game, kind, at(5, 0), 3.0);
+        game.entity(unit).insert(HoldBefore::terrain([DOOR]));
+        game.run(30);
+        assert_eq!(
+            game.status(unit),
+            PathStatus::Held { before: at(3, 0) },
+            "{kind:?}"
+        );
+        game.entity(unit).remove::<HoldBefore>();
+        game.tick();
+        assert_eq!(game.status(unit), PathStatus::Walking, "{kind:?}");
+        assert_eq!(game.arrivals(30), [at(5, 0)], "{kind:?}");
+    }
+}

@@ -35,6 +35,7 @@ pub(crate) fn report_progress(
                 .as_ref()
                 .is_some_and(|it| it.is_changed() && it.target().is_none())
             || hold.as_ref().is_some_and(Ref::is_changed)
+            || matches!(unit.status.as_deref(), Some(PathStatus::Held { .. }))
             || unit.is_changed()
             || presence.as_ref().is_some_and(Ref::is_changed)
     };

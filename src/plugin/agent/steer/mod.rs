@@ -146,7 +146,6 @@ pub(crate) fn steer_units(
             let state = grids.get(owner).ok()?;
             let (grid, frame) = (state.grid()?, state.frame(active.tile())?);
             let point = world_affine(entity, &ancestors).translation.into();
-            // A door's kind can change with no edit to the grid.
             let may_keep = !active.is_changed() && !steer.is_changed() && hold.is_none();
             let kept = last
                 .filter(|_| may_keep)
@@ -157,7 +156,10 @@ pub(crate) fn steer_units(
                 let length = length_left.of(grid, frame, &active);
                 Aim::new(*steer, state, (request, &active), (point, length), is_held)
             };
-            Some(aim.insert(kept.or_else(new)?).steering(point))
+            let now = kept.or_else(new)?;
+            // What a hold forbids can change with no edit to the grid.
+            *aim = hold.is_none().then_some(now);
+            Some(now.steering(point))
         });
         steering.set_if_neq(heading.unwrap_or_default());
     }
