@@ -35,7 +35,7 @@ use crate::plugin::{
 pub struct Steer {
     /// How far its lines keep from walls where they can, in tiles. The default is 0.35.
     pub radius: f32,
-    /// How near the centre of a [`Goal::Tile`] or [`Goal::Near`] it must come, in tiles. The default is 0.25.
+    /// How near the centre of a `Goal::Tile` or `Goal::Near` it must come, in tiles. The default is 0.25.
     /// Other goals are met anywhere on their tiles.
     pub arrival: f32,
 }
