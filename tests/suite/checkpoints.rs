@@ -7,8 +7,11 @@ use fastrand::Rng;
 use crate::{
     determinism::on_pools,
     lockstep::clutter,
-    saving::{save, write},
-    support::{random::*, *},
+    support::{
+        random::*,
+        saves::{save, write},
+        *,
+    },
 };
 
 fn peer() -> App {

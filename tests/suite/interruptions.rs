@@ -4,8 +4,11 @@ use bevy::ecs::entity::EntityHashMap;
 
 use crate::{
     disabling::SWITCHES,
-    saving::{named, new_app, save, write},
-    support::{random::*, *},
+    support::{
+        random::*,
+        saves::{named, new_app, save, write},
+        *,
+    },
 };
 
 const UNITS: usize = 8;

@@ -5,14 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use bevy::{
-    ecs::entity::EntityHashMap,
-    reflect::GetTypeRegistration,
-    world_serialization::{DynamicWorldBuilder, serde::WorldDeserializer},
-};
-use serde::de::DeserializeSeed;
+use bevy::{ecs::entity::EntityHashMap, reflect::GetTypeRegistration};
 
-use crate::support::*;
+use crate::support::{saves::*, *};
 
 const WATER: Terrain = Terrain(2);
 const BUDGET: PathBudget = PathBudget::new(5000);
@@ -23,13 +18,6 @@ const WALKS: [(&str, TilePos, f64); 3] = [
     ("climber", at(13, 1), 15.0),
     ("walker", at(9, 0), 19.0),
 ];
-
-pub fn new_app() -> App {
-    let mut app = crate::disabling::with_switches(Game::app(default()));
-    app.add_plugins(AssetPlugin::default())
-        .register_type::<Name>();
-    app
-}
 
 fn settings() -> SearchSettings {
     SearchSettings::default().with_algorithm(Algorithm::Dijkstra)
@@ -92,21 +80,6 @@ fn mid_walk() -> App {
     app
 }
 
-pub fn save(app: &App) -> String {
-    let world = app.world();
-    let registry = world.resource::<AppTypeRegistry>().read();
-    let saved = DynamicWorldBuilder::from_world(world, &registry)
-        .extract_entities(world.iter_entities().map(|entity| entity.id()))
-        .remove_empty_entities()
-        .deny_all_resources()
-        .allow_resource::<PathBudget>()
-        .allow_resource::<Checkpoint>()
-        .allow_resource::<skirmish::Script>()
-        .extract_resources()
-        .build();
-    saved.serialize(&registry).unwrap()
-}
-
 /// A new app with the save in it, in which no entity has the id that it was saved with.
 fn load(text: &str) -> App {
     load_into(new_app(), text)
@@ -122,25 +95,6 @@ fn load_into(mut app: App, text: &str) -> App {
     app
 }
 
-/// Loads `text` over the entities that `ids` leads to, and into new ones for the rest.
-pub fn write(app: &mut App, text: &str, ids: &mut EntityHashMap<Entity>) {
-    let world = app.world_mut();
-    let registry = world.resource::<AppTypeRegistry>().clone();
-    let deserializer = WorldDeserializer {
-        type_registry: &registry.read(),
-        load_from_path: &mut world.resource::<AssetServer>(),
-    };
-    let saved = deserializer.deserialize(&mut ron::Deserializer::from_str(text).unwrap());
-    saved.unwrap().write_to_world(world, ids).unwrap();
-}
-
-pub fn save_only(app: &App, entities: &[Entity]) -> String {
-    let registry = app.world().resource::<AppTypeRegistry>().read();
-    let saved = DynamicWorldBuilder::from_world(app.world(), &registry);
-    let saved = saved.extract_entities(entities.iter().copied()).build();
-    saved.serialize(&registry).unwrap()
-}
-
 /// Saves `entity` and loads it as another on the same map.
 fn reload(game: &mut Game, entity: Entity) -> Entity {
     let (text, map) = (save_only(game, &[entity]), game.map);
@@ -148,11 +102,6 @@ fn reload(game: &mut Game, entity: Entity) -> Entity {
     let mut ids = EntityHashMap::from_iter([(map, map)]);
     write(game, &text, &mut ids);
     ids[&entity]
-}
-
-pub fn named<'a>(app: &'a App, name: &str) -> EntityRef<'a> {
-    let is_it = |entity: &EntityRef| entity.get::<Name>().is_some_and(|own| own.as_str() == name);
-    app.world().iter_entities().find(is_it).unwrap()
 }
 
 /// Where the units are now, and after each tick until all have arrived.

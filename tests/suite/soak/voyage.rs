@@ -8,8 +8,11 @@ use bevy::ecs::{entity::EntityHashMap, entity_disabling::Disabled};
 use super::{PATIENCE, SEASON, Tally, ticks};
 use crate::{
     determinism::in_own_process,
-    saving::{new_app, save_only, write},
-    support::{random::*, *},
+    support::{
+        random::*,
+        saves::{new_app, save_only, write},
+        *,
+    },
 };
 
 const CHUNK: TilemapSize = TilemapSize::new(16, 16);

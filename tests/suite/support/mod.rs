@@ -4,6 +4,8 @@ mod game;
 mod model;
 mod oracle;
 pub mod random;
+#[cfg(feature = "serde")]
+pub mod saves;
 #[path = "../../../examples/lockstep/skirmish.rs"]
 pub mod skirmish;
 
